@@ -1,0 +1,1 @@
+"""The site: settings, URLs, the ASGI application, the command and the SDK."""

@@ -1,0 +1,1 @@
+"""Everything that capsite does. docs/architecture.md has the map."""

@@ -1,0 +1,1 @@
+"""Conversations: which model answers, the turn, and how its text is shown."""

@@ -1,0 +1,1 @@
+"""What a user can do right now, derived from slots and model health."""

@@ -1,0 +1,1 @@
+"""Who serves models: presets, keys, facts, discovery and the calls themselves."""

@@ -1,0 +1,1 @@
+"""Model requests and replies as plain data, and the dialects that carry them. No Django, no I/O."""

@@ -1,0 +1,52 @@
+"""Every way in which a model call can end without an answer."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    # Refused before a byte is sent.
+    UNAVAILABLE = "model-unavailable"
+    TOOL_UNSUPPORTED = "model-tool-unsupported"  # details: tool and rule, when it is the name that is wrong
+    INPUT_UNSUPPORTED = "model-input-unsupported"  # details: modality
+    EFFORT_UNSUPPORTED = "model-effort-unsupported"  # details: effort
+    # The provider's set-up is wrong.
+    AUTH = "provider-auth"
+    BILLING = "provider-billing"
+    NOT_FOUND = "provider-not-found"
+    # The person's own input caused it.
+    OVERFLOW = "context-overflow"
+    CONTENT_REFUSED = "content-refused"
+    # The provider took the call and gave no answer.
+    REJECTED = "request-rejected"
+    BAD_REPLY = "bad-reply"
+    # The same request may work a moment later.
+    RATE_LIMITED = "rate-limited"
+    SERVER = "provider-error"
+    UNREACHABLE = "provider-unreachable"
+    TIMEOUT = "provider-timeout"
+    CUT = "stream-cut"
+
+
+PREFLIGHT = {Code.UNAVAILABLE, Code.TOOL_UNSUPPORTED, Code.INPUT_UNSUPPORTED, Code.EFFORT_UNSUPPORTED}
+OWN_INPUT = {Code.OVERFLOW, Code.CONTENT_REFUSED}
+TRANSIENT = {Code.RATE_LIMITED, Code.SERVER, Code.UNREACHABLE, Code.TIMEOUT, Code.CUT}
+
+
+class ModelError(Exception):
+    """`cause` keeps the provider's own words; `details` fill the sentence that a person reads."""
+
+    def __init__(self, code: Code, cause: str = "", *, retry_after: float | None = None, **details: str) -> None:
+        super().__init__(f"{code}: {cause}" if cause else code)
+        self.code = code
+        self.cause = cause
+        self.retry_after = retry_after
+        self.details = details
+        self.transient = code in TRANSIENT
+
+    @property
+    def blames_model(self) -> bool:
+        """Whether this counts against the model's health."""
+        return self.code not in PREFLIGHT | OWN_INPUT
+
+    def dump(self) -> dict[str, str]:
+        return {"code": self.code.value, "cause": self.cause, **self.details}

@@ -1,0 +1,163 @@
+"""What goes to a model and what comes back, in no provider's format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Kind = Literal["chat", "decision", "embedding", "rerank"]
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What is known of one model at one provider. None means unknown, and unknown never refuses."""
+
+    kind: Kind | None = None
+    tool_name_rule: str | None = None
+    reasoning_passback: Literal["none", "string", "details_array"] | None = None
+    effort_levels: list[str] | None = None  # the level "none" is shown as Off
+    tools: bool | None = None
+    input_modalities: list[str] | None = None  # of "text", "image", "pdf", "audio", "video"
+    context_limit: int | None = None
+    output_limit: int | None = None
+    supported_parameters: list[str] | None = None
+    default_sampling: Json | None = None
+    prices: dict[str, float] | None = None  # US dollars per million tokens: "input", "output", "cache_read"
+    expires: str | None = None  # an ISO date
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """Where a provider listens. `quirks` is its preset's data on how it departs from the dialect."""
+
+    dialect: str
+    base_url: str
+    key: str = field(default="", repr=False)
+    quirks: Mapping[str, Any] = field(default_factory=dict)
+
+
+# `state` is what a provider wants back untouched, such as a signature. It goes only to the model that made it.
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+    state: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reasoning:
+    text: str
+    state: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, so possibly broken
+    state: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    mime: str
+    data: str  # base64
+    name: str = ""
+
+
+Part = Text | Reasoning | ToolCall | ToolResult | Media
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One prompt or one whole answer. An answer that used tools holds every round: calls, results, more text."""
+
+    role: Literal["user", "assistant"]
+    parts: list[Part]
+    origin: str = ""  # "provider/model" that wrote an answer
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    provider: str
+    model: str
+    messages: list[Message]
+    system: str = ""
+    tools: list[Tool] = field(default_factory=list)
+    effort: str | None = None  # None sends nothing
+    max_tokens: int | None = None
+    temperature: float | None = None
+    schema: Json | None = None  # asks for an answer that is JSON of this shape
+    cache_key: str = ""
+
+    @property
+    def ref(self) -> str:
+        return f"{self.provider}/{self.model}"
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    url: str
+    headers: dict[str, str] = field(repr=False)
+    body: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    """More of the answer, to show while it streams."""
+
+    kind: Literal["text", "reasoning"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int = 0  # cached tokens included
+    output: int = 0  # reasoning included
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The whole of one response."""
+
+    parts: list[Part]
+    finish: Literal["stop", "length", "tool_calls"]
+    usage: Usage | None = None
+
+
+PART_TYPES: dict[str, type[Part]] = {
+    "text": Text,
+    "reasoning": Reasoning,
+    "tool_call": ToolCall,
+    "tool_result": ToolResult,
+    "media": Media,
+}
+PART_NAMES = {cls: name for name, cls in PART_TYPES.items()}
+
+
+def dump_part(part: Part) -> Json:
+    """The form in which a part is stored."""
+    values = {name: getattr(part, name) for name in part.__slots__}
+    return {"type": PART_NAMES[type(part)], **{name: value for name, value in values.items() if value is not None}}
+
+
+def load_part(stored: Json) -> Part:
+    values = dict(stored)
+    return PART_TYPES[values.pop("type")](**values)
