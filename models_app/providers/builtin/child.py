@@ -1,0 +1,90 @@
+"""Runs one job in a child process.
+
+The job goes in as one line of JSON, and reports come back as lines of JSON. The child's input then stays open and
+unused: the child exits when it closes, which the system does for us however this process ends.
+"""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+from models_app.wire.types import Json
+
+# A child sees only these variables, so no key reaches it, whatever the key is called.
+INHERITED = re.compile(
+    r"PATH|HOME|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|LANG|LC_\w+|(DY)?LD_LIBRARY_PATH|PYTHON(HOME|USERBASE)"
+    r"|\w+_VISIBLE_DEVICES"
+)
+INHERITED_TO_DOWNLOAD = re.compile(
+    r"HF_(HOME|ENDPOINT|(HUB|XET)_(CACHE|OFFLINE|DISABLE_\w+|\w+_TIMEOUT))|XDG_CACHE_HOME|SSL_CERT_(FILE|DIR)"
+    r"|(?i:(https?|all|no)_proxy)"
+)
+SECONDS_TO_EXIT = 3
+
+
+class ChildError(Exception):
+    """The job failed. The message is short and fit to show."""
+
+
+class Child:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self.process = process
+
+    async def report(self) -> Json | None:
+        """The next report, or None once the job has ended well."""
+        assert self.process.stdout
+        if line := await self.process.stdout.readline():
+            report: Json = json.loads(line)
+            if "error" in report:
+                raise ChildError(report["error"])
+            return report
+        if code := await self.process.wait():
+            raise ChildError(f"the process ended with {f'signal {-code}' if code < 0 else f'exit code {code}'}")
+        return None
+
+
+@asynccontextmanager
+async def run(job: str, **arguments: object) -> AsyncIterator[Child]:
+    """Calls `main(**arguments)` of the module `worker.<job>`. The process is gone when the block ends."""
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", f"{__package__}.worker", job),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            env=environment(job),
+            start_new_session=True,  # Ctrl-C is for the server, which then ends its children in order
+        )
+    except OSError as error:
+        raise ChildError(f"could not start a process: {error.strerror}") from error
+    assert process.stdin
+    try:
+        process.stdin.write(json.dumps(arguments).encode() + b"\n")
+        yield Child(process)
+    finally:
+        process.stdin.close()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), SECONDS_TO_EXIT)
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    process.kill()
+                await process.wait()
+
+
+def environment(job: str) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if INHERITED.fullmatch(name) or (job == "download" and INHERITED_TO_DOWNLOAD.fullmatch(name))
+    }
+    search_path = [str(Path(__file__).parents[3]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    # NumPy's own threads spin while they wait, which starves a busy machine. The encoder runs texts side by side instead.
+    return {**inherited, "PYTHONPATH": os.pathsep.join(search_path), "OPENBLAS_NUM_THREADS": "1"}

@@ -1,0 +1,64 @@
+"""One model's process, from its first use until it dies or has been idle for long enough."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import Context
+
+from models_app.wire.errors import Code, ModelError
+from models_app.wire.types import Endpoint
+
+from . import child
+from .shelf import Builtin
+
+IDLE_SECONDS = 600.0
+SECONDS_TO_START = 300.0
+
+
+class Server:
+    def __init__(self, model: Builtin, files: list[str]) -> None:
+        self.alive = True
+        self._users = 0
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._endpoint: Endpoint | None = None
+        self._cause = "the model was stopped while it loaded"
+        self._settled = asyncio.Event()  # it listens, or never will
+        self.task = asyncio.create_task(self._run(model, files), context=Context())
+        self.task.add_done_callback(lambda _: self._settled.set())
+
+    @asynccontextmanager
+    async def use(self) -> AsyncIterator[Endpoint]:
+        self._users += 1
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        try:
+            await self._settled.wait()
+            if self._endpoint is None:
+                raise ModelError(Code.SERVER, self._cause)
+            yield self._endpoint
+        finally:
+            self._users -= 1
+            if self.alive and not self._users:
+                self._idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.stop, context=Context())
+
+    def stop(self) -> None:
+        if self.alive:
+            self.alive = False
+            self.task.cancel()
+
+    async def _run(self, model: Builtin, files: list[str]) -> None:
+        key = secrets.token_urlsafe(32)
+        job = "chat" if model.facts["kind"] == "chat" else "encode"
+        try:
+            async with child.run(job, name=model.id, files=files, facts=model.facts, key=key) as process:
+                if listening := await asyncio.wait_for(process.report(), SECONDS_TO_START):
+                    self._endpoint = Endpoint("chat", f"http://127.0.0.1:{listening['port']}/v1", key)
+                    self._settled.set()
+                    await process.report()  # returns or raises when the process ends
+        except child.ChildError as error:
+            self._cause = str(error)
+        except TimeoutError:
+            self._cause = f"the model did not load within {SECONDS_TO_START:g} seconds"
+        finally:
+            self.alive = False

@@ -1,0 +1,30 @@
+"""Runs the job named on the command line, and turns whatever goes wrong into one short report."""
+
+import importlib
+import json
+import os
+import re
+import sys
+import threading
+
+from .pipe import exit_with_parent, report
+
+
+def cause(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error.name} is missing: install capsite with its `local` extra"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    first_line = str(error).strip().partition("\n")[0] or type(error).__name__
+    return re.sub(r"\w+://\S+", "…", first_line)[:300]  # a URL may be signed, or hold a password
+
+
+if __name__ == "__main__":
+    os.dup2(2, 1)
+    arguments = json.loads(sys.stdin.readline())
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    try:
+        importlib.import_module(f"{__package__}.{sys.argv[1]}").main(**arguments)
+    except Exception as error:
+        report(error=cause(error))
+        os._exit(1)

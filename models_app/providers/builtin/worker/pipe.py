@@ -1,0 +1,21 @@
+"""The child's end of the pipes to its parent; see `child.py`."""
+
+import json
+import os
+import signal
+import sys
+import time
+
+# Reports get the real output to themselves. Whatever a library prints goes where errors go.
+_reports = os.dup(1)
+
+
+def report(**values: object) -> None:
+    os.write(_reports, json.dumps(values).encode() + b"\n")
+
+
+def exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)  # lets a download delete its half file
+    time.sleep(1)
+    os._exit(1)
