@@ -1,0 +1,35 @@
+# What the direct providers publish about their models. Their live lists and probes outrank it.
+date: "2027-01-02"
+models:
+  openai:
+    gpt-6.3-astra: &gpt {kind: chat, tools: true}
+    gpt-6.2-sol: *gpt
+    gpt-6.1-terra: *gpt
+    gpt-6-luna: *gpt
+    text-embedding-3-small: &openai-embedding {kind: embedding, context_limit: 8192}
+    text-embedding-3-large: *openai-embedding
+  anthropic:
+    claude-opus-5-6: &claude
+      kind: chat
+      input_modalities: [text, image, pdf]
+      effort_levels: [low, medium, high, xhigh, max]
+    claude-sonnet-5-6: *claude
+    claude-fable-5-2: *claude
+    claude-haiku-5-5: {kind: chat, input_modalities: [text, image, pdf]}
+  gemini:
+    gemini-4-neon: &gemini {kind: chat, tools: true, effort_levels: [low, medium, high]}
+    gemini-4-carbon: *gemini
+    gemini-helium: *gemini
+    gemini-3.8-flash: *gemini
+    gemini-embedding-001: {kind: embedding, context_limit: 2048}
+    gemini-embedding-2: {kind: embedding, context_limit: 8192}
+  deepseek:
+    deepseek-flash: {kind: chat, effort_levels: [none, low, high, max], input_modalities: [text, image]}
+    deepseek-v4-pro: {kind: chat, effort_levels: [none, low, high, max], input_modalities: [text]}
+  minimax:
+    MiniMax-M4: &minimax {kind: chat, tools: true, effort_levels: [low, medium, high, xhigh, max]}
+    MiniMax-M3.1-Flash: *minimax
+    MiniMax-M3: {kind: chat, tools: true, effort_levels: []}
+  typesafe:
+    jev-latest: {kind: decision}
+    jev-preview: {kind: decision}

@@ -1,0 +1,110 @@
+# The providers that capsite knows. A compatible vendor needs only a name and a base_url.
+#
+#   kind       direct, or aggregator (the default): its back end may change from call to call
+#   dialect    chat (the default), responses, messages or gemini
+#   needs_key  true by default
+#   listing    the format of its model list; by default, that of its dialect
+#   key_check  a path that proves a key, where the list is public
+#   facts      what is true of all its models
+#   quirks     how it departs from its dialect:
+#     headers           more request headers
+#     body              more request fields, by the start of the model id ("" for every model)
+#     fixed_sampling    takes no temperature, unless a model lists it
+#     schema_in_prompt  cannot enforce a JSON schema, so the schema goes in the system prompt
+#     call_id_rule      the tool call ids that it accepts (chat)
+#     max_tokens_field  its name for max_tokens (chat)
+#     nested_effort     takes reasoning.effort for reasoning_effort (chat)
+#     reasoning_field   its name for reasoning_content (chat)
+#     thinking          the setting that turns thinking on (messages)
+#     max_tokens        the output budget of a model whose limit is unknown (messages)
+
+openai:
+  name: OpenAI
+  kind: direct
+  dialect: responses
+  base_url: https://api.openai.com/v1
+  quirks: {fixed_sampling: true}
+  facts: {tool_name_rule: "^[A-Za-z0-9_-]{1,64}$"}
+
+anthropic:
+  name: Anthropic
+  kind: direct
+  dialect: messages
+  base_url: https://api.anthropic.com/v1
+  quirks:
+    # A signature binds thinking to the system prompt, tools and messages before it, and people change their tools.
+    # drop_block has the service skip such stale thinking, where it would refuse the conversation for good.
+    headers: {anthropic-version: "2026-10-21", anthropic-beta: thinking-binding-controls-2026-08-01}
+    thinking: {type: adaptive, display: summarized, block_binding: {prefix_mismatch_behavior: drop_block}}
+    body: {"": {cache_control: {type: ephemeral}}}
+    fixed_sampling: true
+    max_tokens: 32000
+  facts: {tool_name_rule: "^[A-Za-z0-9_-]{1,128}$", tools: true}
+
+gemini:
+  name: Google Gemini
+  kind: direct
+  dialect: gemini
+  base_url: https://generativelanguage.googleapis.com/v1beta
+  quirks: {fixed_sampling: true}
+  facts: {tool_name_rule: "^[A-Za-z_][A-Za-z0-9_.:-]{0,127}$"}
+
+deepseek:
+  name: DeepSeek
+  kind: direct
+  base_url: https://api.deepseek.com
+  quirks: {schema_in_prompt: true}
+  facts: {tool_name_rule: "^[A-Za-z0-9_-]{1,128}$", reasoning_passback: string, tools: true}
+
+minimax:
+  name: MiniMax
+  kind: direct
+  dialect: messages
+  base_url: https://api.minimax.io/anthropic/v1
+  quirks:
+    thinking: {type: adaptive}
+    schema_in_prompt: true
+    fixed_sampling: true
+    max_tokens: 32000
+
+openrouter:
+  name: OpenRouter
+  base_url: https://openrouter.ai/api/v1
+  listing: openrouter
+  key_check: /key
+  quirks:
+    nested_effort: true
+    reasoning_field: reasoning
+    body:
+      anthropic/: {cache_control: {type: ephemeral}}
+      ~anthropic/: {cache_control: {type: ephemeral}}
+  facts: {reasoning_passback: details_array}
+
+ollama:
+  name: Ollama
+  base_url: http://localhost:11434/v1
+  needs_key: false
+  listing: ollama
+  quirks: {reasoning_field: reasoning}
+
+lmstudio:
+  name: LM Studio
+  base_url: http://localhost:1234/v1
+  needs_key: false
+  listing: lmstudio
+
+typesafe:
+  name: TypeSafe
+  kind: direct
+  base_url: https://api.typesafe.ai/v1
+  listing: typesafe
+  facts: {kind: decision}
+
+custom:
+  name: Custom
+  needs_key: false
+
+builtin:
+  name: Built-in
+  kind: direct
+  needs_key: false

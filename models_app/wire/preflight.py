@@ -1,0 +1,33 @@
+"""Refuses what the facts rule out, before a byte is sent. An unknown fact refuses nothing."""
+
+import re
+
+from .errors import Code, ModelError
+from .types import Facts, Media, Request
+
+
+def preflight(request: Request, facts: Facts) -> None:
+    if request.tools and facts.tools is False:
+        raise ModelError(Code.TOOL_UNSUPPORTED)
+    if rule := _compile(facts.tool_name_rule):
+        for tool in request.tools:
+            if not rule.fullmatch(tool.name):
+                raise ModelError(Code.TOOL_UNSUPPORTED, tool=tool.name, rule=rule.pattern)
+    if request.effort and facts.effort_levels is not None and request.effort not in facts.effort_levels:
+        raise ModelError(Code.EFFORT_UNSUPPORTED, effort=request.effort)
+    if facts.input_modalities is not None:
+        for message in request.messages:
+            for part in message.parts:
+                if isinstance(part, Media) and modality(part) not in facts.input_modalities:
+                    raise ModelError(Code.INPUT_UNSUPPORTED, modality=modality(part))
+
+
+def modality(media: Media) -> str:
+    return "pdf" if media.mime == "application/pdf" else media.mime.partition("/")[0]
+
+
+def _compile(rule: str | None) -> re.Pattern[str] | None:
+    try:
+        return re.compile(rule) if rule and rule.strip() else None
+    except (re.error, OverflowError, RecursionError):
+        return None
