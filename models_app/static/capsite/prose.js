@@ -1,0 +1,107 @@
+// Rendered Markdown in the page: streaming patches, copy buttons, and images that load on a click.
+
+const TOKEN = /<(?:[^>"]|"[^"]*")*>|[^<]+/g;
+const streams = new WeakMap();
+
+// Patches edit the end of one string of HTML: a string is appended, and a number deletes that many characters.
+// Each tag and piece of text is built by itself and remembered, so a patch touches only the nodes that it changes,
+// and the reader's selection and scroll positions survive.
+export function applyPatches(element, patches) {
+  if (!streams.has(element)) streams.set(element, { parent: element, built: [] });
+  const stream = streams.get(element);
+  let html = "";
+  for (const patch of patches) {
+    if (typeof patch === "string") {
+      html += patch;
+    } else {
+      while (html.length < patch) html = undo(stream) + html;
+      html = html.slice(0, -patch);
+    }
+  }
+  for (const token of html.match(TOKEN) ?? []) build(stream, token, element);
+}
+
+function build(stream, token, root) {
+  const { parent } = stream;
+  let node = null;
+  if (token.startsWith("</")) {
+    if (parent !== root) stream.parent = parent.parentNode;
+  } else if (token.startsWith("<")) {
+    const last = parent.lastChild;
+    parent.insertAdjacentHTML("beforeend", token);
+    if (parent.lastChild !== last) node = parent.lastChild;
+    if (node && token !== "<br>" && token !== "<hr>") stream.parent = node;
+  } else {
+    node = parent.appendChild(new Text(token.includes("&") ? decode(token) : token));
+  }
+  stream.built.push({ token, parent, node });
+}
+
+function undo(stream) {
+  const { token, parent, node } = stream.built.pop();
+  node?.remove();
+  stream.parent = parent;
+  return token;
+}
+
+function decode(text) {
+  const holder = document.createElement("span");
+  holder.innerHTML = text;
+  return holder.textContent;
+}
+
+async function copy(button) {
+  const code = button.closest(".code").querySelector("code");
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(code.textContent);
+  } else {
+    // Pages served over plain HTTP have no clipboard API.
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) return;
+    getSelection().removeAllRanges();
+  }
+  button.textContent = document.body.dataset.copied;
+  setTimeout(() => (button.textContent = document.body.dataset.copy), 1500);
+}
+
+// The button stays until the image has arrived, so a failed load can be tried again.
+function loadImage(button) {
+  if (button.dataset.state === "loading") return;
+  const image = new Image();
+  image.alt = button.querySelector("span").textContent;
+  image.referrerPolicy = "no-referrer";
+  image.onload = () => {
+    button.hidden = true;
+    button.after(image);
+  };
+  image.onerror = () => (button.dataset.state = "failed");
+  button.dataset.state = "loading";
+  image.src = button.dataset.src;
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest(".prose button:is(.copy, .image)");
+  if (!button) return;
+  event.preventDefault(); // An image can sit inside a link.
+  if (button.matches(".copy")) copy(button);
+  else loadImage(button);
+});
+
+// The server's HTML has no words of its own; buttons get theirs as they enter the page.
+function label(root) {
+  for (const button of [root, ...root.querySelectorAll("button")]) {
+    if (button.matches(".prose button.copy")) {
+      button.textContent = document.body.dataset.copy;
+      button.ariaLive = "polite";
+    } else if (button.matches(".prose button.image")) {
+      button.dataset.label = document.body.dataset.loadImage;
+    }
+  }
+}
+
+new MutationObserver((changes) => {
+  for (const { addedNodes } of changes) {
+    for (const node of addedNodes) if (node instanceof Element) label(node);
+  }
+}).observe(document.documentElement, { childList: true, subtree: true });
+label(document.body);
