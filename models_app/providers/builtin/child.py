@@ -86,5 +86,5 @@ def environment(job: str) -> dict[str, str]:
         if INHERITED.fullmatch(name) or (job == "download" and INHERITED_TO_DOWNLOAD.fullmatch(name))
     }
     search_path = [str(Path(__file__).parents[3]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    # NumPy's own threads spin while they wait, which starves a busy machine. The encoder runs texts side by side instead.
+    # NumPy's own threads spin while they wait, which starves a busy machine. The encoders run texts side by side.
     return {**inherited, "PYTHONPATH": os.pathsep.join(search_path), "OPENBLAS_NUM_THREADS": "1"}

@@ -27,7 +27,7 @@ SHELF = {
             id="qwen3-1.7b",
             name="Qwen3 1.7B",
             source="Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf",
-            size=1_830_000_000,
+            size=1_834_426_016,
             english_only=False,
             facts={
                 "kind": "chat",
@@ -55,7 +55,7 @@ SHELF = {
                 "reasoning_passback": "none",
                 "input_modalities": ["text"],
                 "context_limit": 4096,
-                "default_sampling": {"temperature": 0.2, "top_p": 0.9, "repeat_penalty": 1.1},
+                "default_sampling": {"temperature": 0.2, "top_p": 0.9},
             },
             safetensors=True,
         ),

@@ -75,8 +75,9 @@ def fetch(repo: str, names: list[str], size: int) -> list[Path]:
 
         def __init__(self, **options: Any) -> None:
             super().__init__(**{**options, "disable": True})  # type: ignore[no-untyped-call]
+            self.size = self.total or 0  # the client inflates `total` as it goes
             # The database may share this disk, so do not find out by filling it.
-            if (self.total or 0) > shutil.disk_usage(constants.HF_HUB_CACHE).free:
+            if self.size > shutil.disk_usage(constants.HF_HUB_CACHE).free:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
         def update(self, n: float | None = 1) -> None:
@@ -85,7 +86,7 @@ def fetch(repo: str, names: list[str], size: int) -> list[Path]:
             if time.monotonic() - reported_at >= 0.5:
                 before = sum(file.stat().st_size for file in files)
                 reported_at, furthest = time.monotonic(), max(furthest, before + int(self.n))
-                report(done=furthest, total=max(size, furthest, before + (self.total or 0)))
+                report(done=furthest, total=max(size, furthest, before + self.size))
 
     for name in names:
         files.append(Path(hf_hub_download(repo, name, tqdm_class=Progress)))
