@@ -65,7 +65,7 @@ minimax:
     thinking: {type: adaptive}
     schema_in_prompt: true
     fixed_sampling: true
-    max_tokens: 32000
+    max_tokens: 128000
 
 openrouter:
   name: OpenRouter

@@ -13,6 +13,7 @@ from .types import Delta, Json, Part, Reasoning, Reply, Text, ToolCall, Usage
 from .values import UNSTORABLE, WRONG_SHAPE, storable, storable_json, string
 
 MAX_BODY_BYTES = 256 * 2**20
+BlockKind = Literal["text", "reasoning", "call"]
 parse = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -20,7 +21,7 @@ parse = json.JSONDecoder(strict=False).raw_decode
 class Block:
     """A part that is still arriving. For a call, the pieces are its arguments."""
 
-    kind: Literal["text", "reasoning", "call"]
+    kind: BlockKind
     id: str = ""
     name: str = ""
     state: Json = field(default_factory=dict)
@@ -82,7 +83,7 @@ class Decoder(ABC):
             [Text(text) if kind == "text" else Reasoning(text) for kind, text in texts if text], "length", self.usage
         )
 
-    def open(self, kind: Literal["text", "reasoning", "call"], call_id: Any = "", name: Any = "") -> Block:
+    def open(self, kind: BlockKind, call_id: Any = "", name: Any = "") -> Block:
         block = Block(kind, string(call_id), string(name))
         self.blocks.append(block)
         return block

@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import chat_reply, chat_request
+from . import chat_request, gemini_request, messages_request, responses_request
+from .chat_reply import ChatDecoder
 from .decoding import Decoder
 from .encoding import bearer_headers
+from .gemini_reply import GeminiDecoder
+from .messages_reply import MessagesDecoder
+from .responses_reply import ResponsesDecoder
 from .types import Endpoint, Facts, HttpRequest, Request
 
 
@@ -20,5 +24,8 @@ class Dialect:
 
 
 DIALECTS = {
-    "chat": Dialect(bearer_headers, chat_request.encode, chat_reply.ChatDecoder),
+    "chat": Dialect(bearer_headers, chat_request.encode, ChatDecoder),
+    "responses": Dialect(bearer_headers, responses_request.encode, ResponsesDecoder),
+    "messages": Dialect(messages_request.headers, messages_request.encode, MessagesDecoder),
+    "gemini": Dialect(gemini_request.headers, gemini_request.encode, GeminiDecoder),
 }

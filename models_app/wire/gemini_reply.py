@@ -6,7 +6,6 @@ from .errors import Code, ModelError
 from .types import Json, Usage
 from .values import count, dig, json_text, string
 
-FINISHES = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
 BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
 
 
@@ -26,8 +25,8 @@ class GeminiDecoder(Decoder):
         for part in (candidate.get("content") or {}).get("parts") or ():
             self._read_part(part)
         reason = candidate.get("finishReason")
-        if reason in FINISHES:
-            self.finish = "stop" if FINISHES[reason] == "stop" else "length"
+        if reason in ("STOP", "MAX_TOKENS", "CONTINUATION"):
+            self.finish = "stop" if reason == "STOP" else "length"
         elif reason and reason != "FINISH_REASON_UNSPECIFIED":
             code = Code.CONTENT_REFUSED if string(reason).endswith(BLOCKED) else Code.BAD_REPLY
             self.failure = ModelError(code, shorten(f"{reason} {string(candidate.get('finishMessage'))}"))
