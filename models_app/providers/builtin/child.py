@@ -32,25 +32,8 @@ class ChildError(Exception):
     """The job failed. The message is short and fit to show."""
 
 
-class Child:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self.process = process
-
-    async def report(self) -> Json | None:
-        """The next report, or None once the job has ended well."""
-        assert self.process.stdout
-        if line := await self.process.stdout.readline():
-            report: Json = json.loads(line)
-            if "error" in report:
-                raise ChildError(report["error"])
-            return report
-        if code := await self.process.wait():
-            raise ChildError(f"the process ended with {f'signal {-code}' if code < 0 else f'exit code {code}'}")
-        return None
-
-
 @asynccontextmanager
-async def run(job: str, **arguments: object) -> AsyncIterator[Child]:
+async def run(job: str, **arguments: object) -> AsyncIterator[asyncio.subprocess.Process]:
     """Calls `main(**arguments)` of the module `worker.<job>`. The process is gone when the block ends."""
     try:
         process = await asyncio.create_subprocess_exec(
@@ -66,7 +49,7 @@ async def run(job: str, **arguments: object) -> AsyncIterator[Child]:
     assert process.stdin
     try:
         process.stdin.write(json.dumps(arguments).encode() + b"\n")
-        yield Child(process)
+        yield process
     finally:
         process.stdin.close()
         try:
@@ -77,6 +60,19 @@ async def run(job: str, **arguments: object) -> AsyncIterator[Child]:
                 with suppress(ProcessLookupError):
                     process.kill()
                 await process.wait()
+
+
+async def report(process: asyncio.subprocess.Process) -> Json | None:
+    """The next report, or None once the job has ended well."""
+    assert process.stdout
+    if line := await process.stdout.readline():
+        values: Json = json.loads(line)
+        if "error" in values:
+            raise ChildError(values["error"])
+        return values
+    if code := await process.wait():
+        raise ChildError(f"the process ended with {f'signal {-code}' if code < 0 else f'exit code {code}'}")
+    return None
 
 
 def environment(job: str) -> dict[str, str]:

@@ -11,8 +11,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+import httpx
+
 from models_app.wire.errors import Code, ModelError
-from models_app.wire.types import Endpoint
+from models_app.wire.types import Endpoint, Json
 
 from . import child
 from .server import Server
@@ -68,6 +70,20 @@ class Runtime:
         async with server.use() as endpoint:
             yield endpoint
 
+    async def served_facts(self, model: Builtin) -> Json:
+        """Loads a GGUF to learn what only it can tell. llama.cpp drops tools unasked if the template has none."""
+        async with self.serve(model) as endpoint, httpx.AsyncClient(trust_env=False, timeout=60) as client:
+            url = httpx.URL(endpoint.base_url).join("/props")
+            try:
+                reply = await client.get(url, headers={"Authorization": f"Bearer {endpoint.key}"})
+                served = reply.raise_for_status().json()
+            except httpx.HTTPError as error:
+                raise ModelError(Code.SERVER, "the model did not describe itself") from error
+        return {
+            "tools": served["chat_template_caps"]["supports_tools"],
+            "context_limit": served["default_generation_settings"]["n_ctx"],
+        }
+
     async def close(self) -> None:
         for download in self._downloads.values():
             download.cancel()
@@ -91,7 +107,7 @@ class Runtime:
                 safetensors=model.safetensors,
                 receipt=str(self._receipt(model)),
             ) as process:
-                while progress := await process.report():
+                while progress := await child.report(process):
                     self._unready[model.source] = Status("downloading", progress["done"], progress["total"])
                     self._on_change()
             del self._unready[model.source]

@@ -18,7 +18,8 @@ SECONDS_TO_START = 300.0
 
 class Server:
     def __init__(self, model: Builtin, files: list[str]) -> None:
-        self.alive = True
+        self._stopped = False
+        self._process: asyncio.subprocess.Process | None = None
         self._users = 0
         self._idle_timer: asyncio.TimerHandle | None = None
         self._endpoint: Endpoint | None = None
@@ -26,6 +27,10 @@ class Server:
         self._settled = asyncio.Event()  # it listens, or never will
         self.task = asyncio.create_task(self._run(model, files), context=Context())
         self.task.add_done_callback(lambda _: self._settled.set())
+
+    @property
+    def alive(self) -> bool:
+        return not (self._stopped or self.task.done() or (self._process and self._process.returncode is not None))
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[Endpoint]:
@@ -44,7 +49,7 @@ class Server:
 
     def stop(self) -> None:
         if self.alive:
-            self.alive = False
+            self._stopped = True
             self.task.cancel()
 
     async def _run(self, model: Builtin, files: list[str]) -> None:
@@ -52,13 +57,12 @@ class Server:
         job = "chat" if model.facts["kind"] == "chat" else "encode"
         try:
             async with child.run(job, name=model.id, files=files, facts=model.facts, key=key) as process:
-                if listening := await asyncio.wait_for(process.report(), SECONDS_TO_START):
+                self._process = process
+                if listening := await asyncio.wait_for(child.report(process), SECONDS_TO_START):
                     self._endpoint = Endpoint("chat", f"http://127.0.0.1:{listening['port']}/v1", key)
                     self._settled.set()
-                    await process.report()  # returns or raises when the process ends
+                    await child.report(process)  # returns or raises when the process ends
         except child.ChildError as error:
             self._cause = str(error)
         except TimeoutError:
             self._cause = f"the model did not load within {SECONDS_TO_START:g} seconds"
-        finally:
-            self.alive = False

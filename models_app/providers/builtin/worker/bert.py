@@ -26,10 +26,13 @@ class Bert:
             for name, values in mapped(Path(weights)).items()
         }
 
-    def tokenize(self, *texts: str) -> Encoding:
+    def tokenize(self, text: str, pair: str | None = None) -> Encoding:
         """One text or a pair, cut to the window."""
-        limit = self.window * CHARACTERS_PER_TOKEN
-        return self.tokenizer.encode(*(text.strip()[:limit].encode(errors="replace").decode() for text in texts))
+        return self.tokenizer.encode(self.clean(text), pair and self.clean(pair))
+
+    def clean(self, text: str) -> str:
+        """JSON can carry half a surrogate pair, which the tokenizer rejects."""
+        return text.strip()[: self.window * CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
 
     def embed(self, tokens: Encoding) -> Array:
         """The mean of the tokens' states, at length one."""

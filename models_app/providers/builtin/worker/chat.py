@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import xllamacpp
+import xllamacpp  # type: ignore[import-untyped]
 
 from models_app.wire.types import Json
 
@@ -39,7 +39,7 @@ def main(name: str, files: list[str], facts: Json, key: str) -> None:
     threading.Event().wait()
 
 
-def start(params: "xllamacpp.CommonParams") -> "xllamacpp.Server":
+def start(params: xllamacpp.CommonParams) -> xllamacpp.Server:
     """llama.cpp says why a model does not load only in its log, so that is kept for as long as loading takes."""
     silence = os.dup(2)
     with tempfile.TemporaryFile() as log:

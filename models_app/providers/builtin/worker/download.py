@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from huggingface_hub import constants, hf_hub_download, list_repo_files
+from huggingface_hub import constants, get_session, hf_hub_download, list_repo_files
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
@@ -26,6 +26,7 @@ ORIGINAL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "mod
 # Best first: from the usual trade of size for quality, up through larger files, then down.
 QUANTISATIONS = ["q4_k_m", "q4_k", "q5_k", "q4_", "q5_", "q6_", "q8_", "q3_", "f16"]
 SHARD = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
+NO_HUB = "could not reach the model hub: check the network, or set HF_ENDPOINT to a mirror"
 
 
 def main(source: str, size: int, kind: str, safetensors: bool, receipt: str) -> None:
@@ -36,8 +37,11 @@ def main(source: str, size: int, kind: str, safetensors: bool, receipt: str) -> 
     listing.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(listing.with_suffix(".lock")):
         with plain_errors(source):
+            offline = not hub_answers()
+            if offline and not (safetensors or on_hub["file"]):
+                raise ValueError(NO_HUB)
             names = ORIGINAL_FILES if safetensors else shards(on_hub["file"] or pick(list_repo_files(repo)))
-            files = fetch(repo, names, size)
+            files = fetch(repo, names, size, offline)
         if kind == "chat":
             if safetensors:
                 originals, files = files, [listing.with_suffix(".gguf")]
@@ -49,6 +53,15 @@ def main(source: str, size: int, kind: str, safetensors: bool, receipt: str) -> 
                     raise ValueError(f"{files[0].name} is not a GGUF file")
         with whole_or_nothing(listing) as draft:
             draft.write_text(json.dumps([str(file.absolute()) for file in files]))
+
+
+def hub_answers() -> bool:
+    """Asked first, because the hub client would keep trying for up to a minute. Without the hub, its cache may do."""
+    try:
+        get_session().head(constants.ENDPOINT, timeout=10, follow_redirects=False)
+    except Exception:  # which HTTP library raises it depends on the client's version
+        return False
+    return True
 
 
 def pick(names: list[str]) -> str:
@@ -66,7 +79,7 @@ def shards(name: str) -> list[str]:
     return [SHARD.sub(f"-{number:05}-of-{split[1]}", name) for number in range(1, int(split[1]) + 1)]
 
 
-def fetch(repo: str, names: list[str], size: int) -> list[Path]:
+def fetch(repo: str, names: list[str], size: int, offline: bool) -> list[Path]:
     files: list[Path] = []
     reported_at, furthest = time.monotonic(), 0
 
@@ -89,7 +102,7 @@ def fetch(repo: str, names: list[str], size: int) -> list[Path]:
                 report(done=furthest, total=max(size, furthest, before + self.size))
 
     for name in names:
-        files.append(Path(hf_hub_download(repo, name, tqdm_class=Progress)))
+        files.append(Path(hf_hub_download(repo, name, tqdm_class=Progress, local_files_only=offline)))
     return files
 
 
@@ -101,9 +114,7 @@ def plain_errors(source: str) -> Iterator[None]:
     except (HfHubHTTPError, LocalEntryNotFoundError) as error:
         reason = error if isinstance(error, HfHubHTTPError) else error.__cause__
         if not isinstance(reason, HfHubHTTPError):
-            raise ValueError(
-                "could not reach the model hub: check the network, or set HF_ENDPOINT to a mirror"
-            ) from None
+            raise ValueError(NO_HUB) from None
         answer = reason.response
         raise ValueError(f"the model hub answered {answer.status_code} {answer.reason_phrase} for {source}") from None
 
