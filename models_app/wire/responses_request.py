@@ -59,12 +59,14 @@ def _items(step: Round, facts: Facts) -> list[Json]:
     """OpenAI ties a reasoning item to the ids of the items after it, and refuses either without the other."""
     items: list[Json] = []
     reasoned = False
+    cut_short = not step.results and not any(part.state for part in step.parts if isinstance(part, Text))
     for part in step.parts:
         state = part.state or {}
         item_id = state.get("item_id") if reasoned else None
         if isinstance(part, Reasoning):
             item = state.get("item", {})
-            if item.get("encrypted_content") or (item.get("content") and facts.reasoning_passback != "none"):
+            returns = item.get("encrypted_content") or (item.get("content") and facts.reasoning_passback != "none")
+            if returns and not cut_short:
                 items.append(item)
                 reasoned = True
         elif isinstance(part, ToolCall):
