@@ -13,10 +13,10 @@ _UNDECIDED = re.compile(r"[-\s>*+=_#~:\d.)]{0,40}(?:\[[ xX]?\]? ?|`{1,2})?")
 _WHOLE_LINE = re.compile(r"[ \t>]*(?:\||```|~~~)")
 _HEADER_ROW = re.compile(r"^[ \t>]*+\|.*\n\Z", re.MULTILINE)
 _CONTAINERS = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|#{1,6} )*+")
-_OPEN_LINK = re.compile(r"!?\[([^][]*+)\]\([^()\s]*+\Z")
+_OPEN_LINK = re.compile(r"!?\[([^][]*+)\]\([^()\s]*+(?: (?:\"[^\"]*+\"?)?)?\Z")
 _INLINE = re.compile(r"\\.|(`++).*?(?:\1|\Z)|\*++|~~")
 _SENTENCE_END = re.compile(r"[.,;!?] |[。，；！？]")
-_LONG_LINE = 400
+_LONG_LINE = 160
 
 
 class Block(NamedTuple):
@@ -24,14 +24,21 @@ class Block(NamedTuple):
     line: int
 
 
+Outline = tuple[list[Block], bool]
+
+
 class Draft:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, before: "Draft | None" = None) -> None:
+        """`before` is the same source, less its last few characters."""
         self.source = source
         last = source[source.rfind("\n") + 1 :]
         self.awaits_newline = bool(_WHOLE_LINE.match(last))
         self.held = last if self.awaits_newline or _UNDECIDED.fullmatch(last) else ""
         self.masked = mask(source.removesuffix(self.held), unfinished=True)
-        self.last_blocks, self.has_finished_blocks = _outline(self.masked)
+        self.in_line = bool(last) and not self.held
+        same_line = before and before.in_line and "\n" not in source[len(before.source) :]
+        self.outline: Outline = before.outline if before and same_line else _outline(self.masked)
+        self.last_blocks, self.has_finished_blocks = self.outline
         self.leaf = self.last_blocks[-1].kind if self.last_blocks else ""
 
     def html(self) -> str:
@@ -44,12 +51,20 @@ class Draft:
             text = above + newline + _close_inline(last)
         return to_html(text, highlight_lines)
 
+    def ends_in_words(self) -> bool:
+        """Whether more plain words would simply be shown after the last ones."""
+        if not self.in_line:
+            return False
+        return self.leaf == "CodeBlock" or not (
+            self.masked.endswith(("]", "$", "*")) or UNFINISHED in self.masked or _OPEN_LINK.search(self.masked)
+        )
+
     def shortened(self) -> str:
-        """A short source that ends the same way: the line that opens each open block, then the last lines."""
+        """A short source that ends the same way: the line that opens each open block, then the last with text."""
         lines = self.source.split("\n")
-        first = max(len(lines) - 2, 0)
+        first = self.masked.rstrip("> \t\n").count("\n")
         if self.leaf != "CodeBlock":
-            above = self.masked.rsplit("\n", self.masked.count("\n") - first + 1)[0]
+            above = "\n".join(self.masked.split("\n")[:first])  # A formula over several lines is kept whole.
             opened = max(above.rfind(MATHS), above.rfind(UNFINISHED))
             if opened > above.rfind(MATHS_END):
                 first = above.count("\n", 0, opened)
@@ -61,12 +76,12 @@ class Draft:
             if kind == "Table":
                 kept[line + 1] = lines[line + 1]
         kept |= dict(enumerate(lines[first:], first))
-        if self.leaf not in ("CodeBlock", "Table") and not self.held and UNFINISHED not in self.masked:
+        if self.leaf not in ("CodeBlock", "Table") and self.in_line and first == len(lines) - 1:
             kept[len(lines) - 1] = _last_sentences(lines[-1])
         return "\n".join(kept[line] for line in sorted(kept))
 
 
-def _outline(masked: str) -> tuple[list[Block], bool]:
+def _outline(masked: str) -> Outline:
     """The last block at each depth, outermost first, and whether any block comes before them."""
     encoded = masked.encode()
     last: list[tuple[str, int]] = []

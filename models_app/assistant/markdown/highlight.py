@@ -11,10 +11,15 @@ if TYPE_CHECKING:
 
 # Lexers are regular expressions, which cannot be interrupted: only known ones run, and only on code of a usual shape.
 LANGUAGES = set(
-    ["bash", "bat", "c", "c#", "c++", "clojure", "cmake", "console", "cpp", "cs", "csharp", "css", "dart", "diff", "docker", "dockerfile", "elixir", "go", "golang", "graphql", "haskell", "hcl", "html", "ini", "java", "javascript", "js", "json", "jsx", "julia", "kotlin", "latex", "lua", "make", "makefile", "markdown", "matlab", "md", "nginx", "nix", "objc", "perl", "php", "powershell", "protobuf", "ps1", "py", "python", "r", "rb", "rs", "ruby", "rust", "scala", "scss", "sh", "shell", "sql", "swift", "terraform", "tex", "toml", "ts", "tsx", "typescript", "vue", "xml", "yaml", "yml", "zig", "zsh"]
+    """
+    bash bat c c# c++ clojure cmake console cpp cs csharp css dart diff docker dockerfile elixir go golang
+    graphql haskell hcl html ini java javascript js json jsx julia kotlin latex lua make makefile markdown
+    matlab md nginx nix objc perl php powershell protobuf ps1 py python r rb rs ruby rust scala scss sh shell
+    sql swift terraform tex toml ts tsx typescript vue xml yaml yml zig zsh
+    """.split()  # noqa: SIM905
 )
 _ALIASES = {"yml": "yaml"}
-LONGEST_BLOCK, LONGEST_LINE = 100_000, 400
+LONGEST_BLOCK, LONGEST_LINE, MOST_LINES = 60_000, 400, 2000
 _CLASSES = {
     "Comment": "c",
     "Generic.Prompt": "c",
@@ -38,8 +43,10 @@ _CLASSES = {
 
 
 def highlight(code: str, language: str) -> str:
-    """The code as HTML. It stays uncoloured if the language is unknown, or the lexer takes far longer than it should."""
-    if language not in LANGUAGES or len(code) > LONGEST_BLOCK or max(map(len, code.split("\n"))) > LONGEST_LINE:
+    """The code as HTML. It stays uncoloured if the language is unknown or the lexer is far too slow."""
+    lines = code.split("\n")
+    usual = len(code) <= LONGEST_BLOCK and len(lines) <= MOST_LINES and max(map(len, lines)) <= LONGEST_LINE
+    if language not in LANGUAGES or not usual:
         return escape(code, quote=False)
     tokens = _lexer(language).get_tokens_unprocessed(code + "\n")
     deadline = thread_time() + 0.03 + len(code) * 20e-6

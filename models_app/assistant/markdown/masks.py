@@ -44,6 +44,8 @@ def mask(text: str, *, unfinished: bool = False) -> str:
         text = _FORMULA.sub(lambda found: MATHS + _hide(found[0]) + MATHS_END, text)
         if unfinished:
             text = _OPEN_FORMULA.sub(lambda found: UNFINISHED + _hide(found[0]), text)
+    if "|" in text:
+        text = "\n\n".join(map(_refuse_hollow_table, text.split("\n\n")))
     text = _TAG.sub(LETTER + "<", text)
     text = _LONE_TILDE.sub("~".translate(_HIDE), text)
     return text if text.isascii() else _EMPHASIS.sub(_loosen, text)
@@ -55,6 +57,13 @@ def unmask(text: str) -> str:
 
 def _hide(formula: str) -> str:
     return _LINE_BODY.sub(lambda line: line[0].translate(_HIDE), formula)
+
+
+def _refuse_hollow_table(block: str) -> str:
+    """The parser pads short rows, so a wide header over many of them would turn kilobytes into megabytes."""
+    lines = block.split("\n")
+    cells = len(lines) * max(line.count("|") for line in lines)
+    return block.replace("|", "|".translate(_HIDE)) if cells > 2 * len(block) else block
 
 
 def _loosen(stars: re.Match[str]) -> str:

@@ -12,10 +12,16 @@ _DEFINES_MACRO = re.compile(
 _ALIGNED = re.compile(r"(\\(?:begin|end))\{aligned\}")
 
 TAGS = set(
-    ["math", "menclose", "mfrac", "mi", "mmultiscripts", "mn", "mo", "mover", "mpadded", "mphantom", "mprescripts", "mroot", "mrow", "mspace", "msqrt", "mstyle", "msub", "msubsup", "msup", "mtable", "mtd", "mtext", "mtr", "munder", "munderover"]
+    """
+    math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt mstyle
+    msub msubsup msup mtable mtd mtext mtr munder munderover
+    """.split()  # noqa: SIM905
 )
 ATTRIBUTES = set(
-    ["accent", "columnalign", "display", "displaystyle", "fence", "form", "largeop", "linebreak", "linethickness", "lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "notation", "rspace", "scriptlevel", "stretchy", "width"]
+    """
+    accent columnalign display displaystyle fence form largeop linebreak linethickness lspace mathvariant
+    maxsize minsize movablelimits notation rspace scriptlevel stretchy width
+    """.split()  # noqa: SIM905
 )
 
 

@@ -24,9 +24,9 @@ _TAGS = {
     "Strong": "strong",
     "Strikethrough": "del",
 }
+_OTHER_TAGS = "a br button code div h1 h2 h3 h4 h5 h6 hr i ol pre small span table tbody td th thead ul"
 _SANITIZER = nh3.Cleaner(
-    tags={*_TAGS.values(), *maths.TAGS}
-    | set(["a", "br", "button", "code", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "i", "ol", "pre", "small", "span", "table", "tbody", "td", "th", "thead", "ul"]),
+    tags={*_TAGS.values(), *_OTHER_TAGS.split(), *maths.TAGS},
     attributes={
         "*": {"class", "tabindex", *maths.ATTRIBUTES},
         "a": {"href", "title", "target", "rel"},
@@ -37,6 +37,7 @@ _SANITIZER = nh3.Cleaner(
     link_rel=None,
 )
 _FORMULA = re.compile(f"{MATHS}([^{MATHS}{MATHS_END}]*){MATHS_END}")
+_END_OF_TABLE = "</tbody></table></div>"
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
 Highlighter = Callable[[str, str], str]
@@ -53,7 +54,10 @@ def to_html(masked: str, highlighter: Highlighter) -> str:
 
 def kind_of(value: Any) -> tuple[str, Any]:
     """The parser gives an event or a tag as a name, or as {name: details}."""
-    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+    if type(value) is str:
+        return value, None
+    (name,) = value
+    return name, value[name]
 
 
 class _Writer:
@@ -71,9 +75,7 @@ class _Writer:
         for event in self.events:
             kind, value = kind_of(event)
             if kind in ("Text", "Html", "InlineHtml"):
-                is_break = (
-                    kind == "InlineHtml" and _BREAK.fullmatch(value) and {"</td>", "</th>"} & {*self.closers[:DEEPEST]}
-                )
+                is_break = kind == "InlineHtml" and _END_OF_TABLE in self.closers[:DEEPEST] and _BREAK.fullmatch(value)
                 self.text.append("\n" if is_break else value)
                 continue
             if kind in ("SoftBreak", "HardBreak"):
@@ -98,8 +100,7 @@ class _Writer:
         text = "".join(self.text).partition(UNFINISHED)[0]
         self.text.clear()
         as_html = escape if "</a>" in self.closers[:DEEPEST] else links.linkify
-        parts = _FORMULA.split(text) if MATHS in text else [text]
-        for i, part in enumerate(map(unmask, parts)):
+        for i, part in enumerate(map(unmask, _FORMULA.split(text))):
             self.html.append(maths.formula(part) if i % 2 else as_html(part).replace("\n", "<br>"))
 
     def start(self, kind: str, details: Any) -> None:
@@ -126,7 +127,7 @@ class _Writer:
                 return tag, tag and "</a>"
             case "Table":
                 self.alignments, self.column = details, 0
-                return '<div class="table" tabindex="0"><table>', "</tbody></table></div>"
+                return '<div class="table" tabindex="0"><table>', _END_OF_TABLE
             case "TableHead":
                 return "<thead><tr>", "</tr></thead><tbody>"
             case "TableCell":

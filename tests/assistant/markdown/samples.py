@@ -2,7 +2,7 @@
 
 import re
 
-WORDS = ["the", "tide", "turns", "twice", "a", "day", "and", "harbour", "pilots", "plan", "each", "crossing", "around", "it", "with", "some", "care"]
+WORDS = re.findall(r"\w+", "the tide turns twice a day and harbour pilots plan each crossing around it with some care")
 
 TOUR = r"""# Tides 潮汐
 
