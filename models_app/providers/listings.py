@@ -64,8 +64,9 @@ async def _pages(fetch: Fetch, url: str, key: str, **query: object) -> list[Any]
         page = await fetch(f"{url}?{urlencode(query)}" if query else url)
         if dig(page, "error") or dig(page, "base_resp", "status_code"):
             raise classify(200, {}, json.dumps(page).encode())
-        # Together sends a bare list, and Ollama with no models a null one.
-        found = (page.get(key, "missing") or []) if isinstance(page, dict) else page
+        found = page.get(key, page) if isinstance(page, dict) else page  # Together sends a bare list
+        if found is None and page:  # Ollama with no models
+            found = []
         if not isinstance(found, list):
             raise _bad_reply(page)
         entries += found
@@ -92,7 +93,7 @@ async def _ollama(fetch: Fetch, root: str) -> list[Any]:
                 shown = await fetch(f"{root}/api/show", {"model": name})
         except ModelError:  # the model is there all the same
             return entry
-        return {**shown, **entry} if isinstance(shown, dict) else entry
+        return {**entry, **shown, "name": name} if isinstance(shown, dict) else entry
 
     return await asyncio.gather(*map(with_details, await _pages(fetch, f"{root}/api/tags", "models")))
 

@@ -146,8 +146,9 @@ class Decoder(ABC):
     def _read_stray(self, data: bytes) -> None:
         try:
             body = json.loads(data)
-            if _is_error(body) or body.get("detail"):
-                raise classify(200, {}, data)
+            first = body[0] if isinstance(body, list) else body  # Google wraps its errors in a list
+            if _is_error(first) or first.get("detail"):
+                raise classify(200, {}, json.dumps(first).encode())
             if not self._streamed:
                 self.read_whole(body)
                 self.finish = self.finish or "stop"
