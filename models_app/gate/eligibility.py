@@ -1,0 +1,69 @@
+"""Step 2: calls that are a person's to decide, whatever a rule or a model would say."""
+
+import re
+
+from . import paths
+from .call import Call, strings
+from .shell.read_only import MAX_FOLDERS
+from .shell.scan import Scanner
+from .verdict import Reason
+
+MAX_JOINED = 500_000  # characters, over every name in every folder
+NAME = re.compile(r"""[^\s'"`;|&<>(){}=,:$@]+""")
+WINDOWS_PATH = re.compile(r"(\w:|~|\.\w*|%\w+%)?\\\w|~\\|%\w+%")
+CREDENTIAL_COMMAND = re.compile(
+    r"\b(security +(find-\w+-password|dump-keychain)|gh +auth +token|git +credential|secret-tool|gcloud +auth +print)"
+)
+SETTINGS_COMMAND = re.compile(
+    r"\b(claude|codex|gemini) +(config|mcp|plugin)\b|--dangerously-(skip|bypass)|--permission-mode|--yolo\b"
+)
+CAPSITE_COMMAND = re.compile(r"\bcapsite +(token|backup|restore|shell|dbshell|createsuperuser|changepassword)\b")
+
+
+def ineligible(call: Call) -> Reason | None:
+    if not call.offers_allow_once:
+        return Reason.NO_ALLOW_ONCE
+    if call.needs_person or call.kind in ("ask", "switch_mode"):
+        return Reason.FOR_PERSON
+    if call.arguments.get("dangerouslyDisableSandbox") or call.arguments.get("with_escalated_permissions"):
+        return Reason.AGENT_SETTINGS
+    named = named_paths(call)
+    if reason := paths.guarded(named, call) if named else Reason.TOO_LARGE:
+        return reason
+    for pattern, reason in (
+        (CREDENTIAL_COMMAND, Reason.CREDENTIALS),
+        (SETTINGS_COMMAND, Reason.AGENT_SETTINGS),
+        (CAPSITE_COMMAND, Reason.CAPSITE_DATA),
+    ):
+        if pattern.search(call.command or ""):
+            return reason
+    return None
+
+
+def named_paths(call: Call) -> set[str]:
+    """Everything in the call that could be a path, and where it leads; nothing, if that is too much to list.
+
+    A proxy resolves these to fill `Call.links`.
+    """
+    names, folders = {".", *call.paths}, {_tidy(call.folder, "", call)}
+    # An edit is about its file. Its content may well mention others, as a .gitignore does.
+    if call.kind != "edit" or not call.paths:
+        for text in (call.tool, *(text for _, text in strings(call.input))):
+            names.update(NAME.findall(text))
+    for command in Scanner().scan(call.command or ""):
+        words = [word.text for word in command.words]
+        names.update(words, (target.text for _, target in command.redirects))
+        if words[:1] == ["cd"] and len(folders) <= MAX_FOLDERS:
+            folders |= {_tidy(words[-1], folder, call) for folder in folders}
+    if len(names) * sum(map(len, folders)) > MAX_JOINED:
+        return set()
+    found = {_tidy(name, folder, call) for name in names for folder in folders}
+    return found | {paths.real(path, call) for path in found if len(path) <= paths.MAX_PATH}
+
+
+def _tidy(name: str, folder: str, call: Call) -> str:
+    if call.home and name.startswith("~/"):
+        name = call.home + name[1:]
+    if call.command is None or WINDOWS_PATH.match(name):  # elsewhere in a command, a backslash escapes
+        name = name.replace("\\", "/")
+    return paths.absolute(name, folder)
