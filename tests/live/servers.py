@@ -19,6 +19,7 @@ TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ .Content }}}}<|im_end|>
 {{{{ end }}}}<|im_start|>assistant
 """
+SYSTEM You are a helpful assistant.
 PARAMETER num_ctx 4096
 PARAMETER temperature 0
 PARAMETER repeat_penalty 1

@@ -110,9 +110,11 @@ class Runtime:
                 while progress := await child.report(process):
                     self._unready[model.source] = Status("downloading", progress["done"], progress["total"])
                     self._on_change()
-            del self._unready[model.source]
         except child.ChildError as error:
             self._unready[model.source] = Status("failed", total=model.size, cause=str(error))
+        finally:
+            if self._unready[model.source].state == "downloading":
+                del self._unready[model.source]
         self._on_change()
 
     def _receipt(self, model: Builtin) -> Path:

@@ -55,7 +55,14 @@ SHELF = {
                 "reasoning_passback": "none",
                 "input_modalities": ["text"],
                 "context_limit": 4096,
-                "default_sampling": {"temperature": 0.2, "top_p": 0.9},
+                # Left alone it loops, and a plain repeat penalty makes it refuse. DRY penalises only long repeats.
+                "default_sampling": {
+                    "temperature": 0.2,
+                    "top_p": 0.9,
+                    "dry_multiplier": 0.8,
+                    "dry_allowed_length": 6,
+                    "dry_penalty_last_n": 512,
+                },
             },
             safetensors=True,
         ),

@@ -15,7 +15,7 @@ from .pipe import report
 
 SLOTS = 2  # an answer and its title; further requests queue
 DEFAULT_CONTEXT = 8192  # llama.cpp lowers it for a model that was trained on less
-SAMPLING_NAMES = {"temperature": "temp", "presence_penalty": "penalty_present", "repeat_penalty": "penalty_repeat"}
+SAMPLING_NAMES = {"temperature": "temp", "presence_penalty": "penalty_present"}
 
 
 def main(name: str, files: list[str], facts: Json, key: str) -> None:
