@@ -24,6 +24,7 @@ class Facts:
     default_sampling: Json | None = None
     prices: dict[str, float] | None = None  # US dollars per million tokens: "input", "output", "cache_read"
     expires: str | None = None  # an ISO date
+    decision_exam: bool | None = None  # whether a chat model has passed the exam for judging tool calls
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN = .venv/bin
+TRANSLATIONS = locale/zh_Hans/LC_MESSAGES/django.mo
+
+.PHONY: run test lint
+
+# Options for the server go in ARGS, as in: make run ARGS="--port 8100"
+run: .venv/.run $(TRANSLATIONS)
+	@$(BIN)/capsite serve $(ARGS)
+
+# LIVE=1 adds the tests that download and run real models.
+test: .venv/.test
+	$(BIN)/pytest -n auto $(if $(LIVE),-m "") $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("capsite needs Python 3.11 or newer: make run PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[local]" babel hatchling
+	@touch $@
+
+.venv/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[local,postgres,dev]"
+	@touch $@ .venv/.run
+
+$(TRANSLATIONS): $(wildcard locale/*/LC_MESSAGES/*.po) | .venv/.run
+	@$(BIN)/python locale/build.py

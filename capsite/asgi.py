@@ -1,0 +1,63 @@
+"""The ASGI application: static files, then Django, with start-up and shutdown around them."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import django
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
+from servestatic import ServeStaticASGI
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "capsite.settings")
+django.setup(set_prefix=False)
+
+from models_app import background, lifecycle  # noqa: E402
+
+MAX_BODY = 256 * 2**20
+
+
+class Handler(ASGIHandler):
+    """Runs the middleware and the view in one step, on a shared pool of threads.
+
+    Django's own handler gives each request a new thread and database connection, crosses to that thread twice per
+    middleware, and keeps both for as long as a stream stays open. Here an open stream holds neither.
+    """
+
+    pool = ThreadPoolExecutor(16, thread_name_prefix="view")
+
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "lifespan":
+            await receive()
+            async with lifecycle.serving():
+                await send({"type": "lifespan.startup.complete"})
+                await receive()
+            await send({"type": "lifespan.shutdown.complete"})
+        elif int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_BODY:
+            await send({"type": "http.response.start", "status": 413})
+            await send({"type": "http.response.body"})
+        else:
+            await self.handle(scope, capped(receive), send)
+
+    async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
+        return await background.in_thread(lambda: self.get_response(request), self.pool)
+
+
+def capped(receive: Any) -> Any:
+    """Hangs up on a body that declared no length and runs past the limit."""
+    size = 0
+
+    async def receive_capped() -> Any:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        return {"type": "http.disconnect"} if size > MAX_BODY else message
+
+    return receive_capped
+
+
+application = ServeStaticASGI(Handler(), settings.STATIC_ROOT, settings.STATIC_URL, immutable_file_test=".")

@@ -1,0 +1,55 @@
+"""The connection, and the errors that come back over it."""
+
+from typing import Any, Self
+
+import httpx
+
+Json = dict[str, Any]
+
+
+class CapsiteError(Exception):
+    """The server refused a call. `code` is stable, such as "model-unavailable"; `message` is for people."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(f"{code}: {message}")
+        self.status = status
+        self.code = code
+        self.message = message
+
+
+class Connection:
+    def __init__(self, url: str, token: str) -> None:
+        headers = {"Authorization": f"Bearer {token.strip()}"}
+        self.http = httpx.Client(base_url=f"{url.rstrip('/')}/api", headers=headers, timeout=60)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.http.close()
+
+    def call(self, method: str, path: str, body: Json | None = None, **query: Any) -> Any:
+        params = {name: value for name, value in query.items() if value is not None}
+        response = checked(self.http.request(method, path, json=body, params=params))
+        return response.json() if response.content else None
+
+
+def ref_of(model: str | Json) -> Json:
+    if not isinstance(model, str):
+        return model
+    provider_id, _, model_id = model.partition("/")
+    return {"providerId": provider_id, "modelId": model_id}
+
+
+def checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    response.read()
+    try:
+        error = response.json()["error"]
+        raise CapsiteError(response.status_code, error["code"], error["message"])
+    except (ValueError, KeyError, TypeError):
+        raise CapsiteError(response.status_code, "http-error", response.reason_phrase) from None

@@ -1,0 +1,4 @@
+#!/usr/bin/env python
+from capsite.cli import main
+
+main()

@@ -1,0 +1,58 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from models_app.models import Model
+from models_app.providers import local
+from models_app.providers.builtin.shelf import SHELF, gguf
+from models_app.providers.editing import validate_model_id
+
+
+class ModelForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean_model_id(self) -> str:
+        validate_model_id(self.cleaned_data["model_id"])
+        return str(self.cleaned_data["model_id"])
+
+    def clean(self) -> None:
+        super().clean()
+        values = self.cleaned_data
+        provider = values.get("provider") or getattr(self.instance, "provider", None)
+        if provider is None or "source" not in values:
+            return
+        if provider.from_file and not self.instance.pk:
+            raise ValidationError({"provider": _("This provider comes from capsite.yaml. Add its models there.")})
+        if provider.id != local.ID:
+            if values["source"]:
+                raise ValidationError({"source": _("Only a built-in model has a source. Leave this empty.")})
+            return
+        try:
+            gguf("", values["source"])
+        except ValueError:
+            problem = _("Write owner/repo, owner/repo/file.gguf, or the full path of a file.")
+            raise ValidationError({"source": problem}) from None
+
+
+@admin.register(Model)
+class ModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    form = ModelForm
+    list_display = ["model_id", "name", "provider", "listed"]
+    list_filter = ["provider", "listed"]
+    search_fields = ["model_id", "name"]
+    ordering = ["provider", "pk"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["provider", "model_id", "kind", *(["source"] if obj is None or obj.source else [])]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["provider", "model_id"] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser and not (obj and obj.provider_id == local.ID and obj.model_id in SHELF)
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        obj.declared = obj.declared or not change
+        obj.save()

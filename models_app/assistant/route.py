@@ -1,0 +1,71 @@
+"""Which model a conversation uses."""
+
+import logging
+from dataclasses import dataclass
+
+from django.db import DatabaseError
+from django.utils.translation import gettext as _
+
+from models_app import events
+from models_app.capabilities.breaker import Health, Key, breaker
+from models_app.models import Conversation, Model, Route, User
+from models_app.providers import config, local
+from models_app.providers.explain import advice
+from models_app.providers.facts import limits_of
+from models_app.providers.targets import Target, find_model, target_of
+from models_app.refusal import Refusal
+from models_app.wire.errors import Code, ModelError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """The model of a conversation, as it is shown and as it is called."""
+
+    route: Route | None
+    model: Model | None
+    target: Target | None  # None when the route is not routable
+    obstacle: dict[str, str] | None  # and then, why
+
+    @property
+    def routable(self) -> bool:
+        return self.target is not None
+
+
+def resolve(conversation: Conversation) -> Seat:
+    stored = conversation.picked_route or conversation.last_route or conversation.user.default_route
+    route = Route.load(stored) or config.defaults.get("chat")
+    if route is None:
+        return Seat(None, None, None, ModelError(Code.UNAVAILABLE, reason="none").dump())
+    model = find_model(route)
+    try:
+        return Seat(route, model, target_of(route, model), None)
+    except ModelError as error:
+        return Seat(route, model, None, error.dump())
+
+
+def pick(conversation: Conversation, route: Route) -> None:
+    """Picking a model also makes it the user's default. Both writes replace the whole route, effort included."""
+    if model := find_model(route):
+        limits = limits_of(model)
+        if limits.kind not in (None, "chat"):
+            raise Refusal("wrong-kind", _("%(model)s is not a chat model. Select another.") % {"model": route.ref})
+        if route.effort and limits.effort_levels is not None and route.effort not in limits.effort_levels:
+            raise Refusal(Code.EFFORT_UNSUPPORTED, advice({"code": Code.EFFORT_UNSUPPORTED, "effort": route.effort}))
+        local.fetch(model)
+    conversation.picked_route = route.dump()
+    conversation.save(update_fields=["picked_route"])
+    try:
+        User.objects.filter(pk=conversation.user_id).update(default_route=route.dump())
+    except DatabaseError:
+        log.exception("The default model was not saved; the pick stands for its conversation")
+    events.publish(events.user(conversation.user_id), "models")
+
+
+def health_key(user_id: int, ref: str) -> Key:
+    return Key(user_id, "chat", ref)
+
+
+def chat_health(user_id: int, ref: str) -> Health:
+    return breaker.health(health_key(user_id, ref))

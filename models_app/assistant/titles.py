@@ -1,0 +1,29 @@
+"""Conversation titles: the first line at once, and the utility model's if there is one."""
+
+from models_app import background, events
+from models_app.capabilities.slots import capability
+from models_app.models import Conversation
+from models_app.providers import calls
+from models_app.providers.targets import Target
+
+INSTRUCTION = (
+    "Write a title of at most six words for a chat that opens with the message below, in that message's language. "
+    "Reply with the title alone."
+)
+
+
+def first_line(text: str) -> str:
+    line = " ".join(text.strip().partition("\n")[0].split())
+    return line if len(line) <= 60 else line[:59].rstrip() + "…"
+
+
+async def write(conversation: Conversation, prompt: str) -> None:
+    async def ask(target: Target) -> str:
+        return await calls.complete(target, f"{INSTRUCTION}\n\n<message>\n{prompt[:2000]}\n</message>")
+
+    utility = await background.in_thread(lambda: capability(conversation.user_id, "utility"))
+    if title := first_line(await utility.use(ask) or "").strip("\"'“”「」*#.。 "):
+        # A title that the person has chosen, before or meanwhile, stays.
+        untouched = Conversation.objects.filter(pk=conversation.pk, title=first_line(prompt))
+        if await background.in_thread(lambda: untouched.update(title=title)):
+            events.publish(events.user(conversation.user_id), "conversations")

@@ -1,0 +1,94 @@
+"""The circuit breaker: the health of each (owner, slot, model), kept in process memory."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from models_app import events
+from models_app.wire.errors import ModelError
+
+T = TypeVar("T")
+
+THRESHOLD = 3
+COOLDOWN_SECONDS = 600
+TOPIC = "breaker"
+
+
+class Key(NamedTuple):
+    owner: int
+    slot: str
+    ref: str
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    failures: int = 0  # in a row
+    last_error: dict[str, str] | None = None
+    degraded_until: float | None = None  # None while the health is ok
+
+
+class CircuitOpen(Exception):
+    """No call was made."""
+
+
+class Breaker:
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self.clock = clock
+        self.failing: dict[Key, Health] = {}
+        self.probing: set[Key] = set()
+
+    def health(self, key: Key) -> Health:
+        health = self.failing.get(key, Health())
+        if health.degraded_until is not None and health.degraded_until <= self.clock():
+            return Health(health.failures, health.last_error)
+        return health
+
+    async def guard(self, key: Key, call: Callable[[], Awaitable[T]]) -> T:
+        """Makes the call unless the circuit is open. After the cooldown, one call at a time probes."""
+        health = self.health(key)
+        if health.failures < THRESHOLD:
+            return await self.watch(key, call)
+        if health.degraded_until is not None or key in self.probing:
+            raise CircuitOpen
+        self.probing.add(key)
+        try:
+            return await self.watch(key, call)
+        finally:
+            self.probing.discard(key)
+
+    async def watch(self, key: Key, call: Callable[[], Awaitable[T]]) -> T:
+        """Makes the call whatever the health, and counts how it ends."""
+        try:
+            answer = await call()
+        except ModelError as error:
+            if error.blames_model:
+                events.publish(TOPIC, "failure", {"key": key, "error": error.dump(), "at": self.clock()})
+            raise
+        if key in self.failing:
+            self.reset(key)
+        return answer
+
+    def reset(self, key: Key) -> None:
+        events.publish(TOPIC, "reset", {"key": key})
+
+    def fold(self, name: str, data: Any) -> None:
+        """Outcomes travel as events, so that every process that hears them comes to the same health."""
+        key = Key(*data["key"])
+        if name == "reset":
+            self.failing.pop(key, None)
+        else:
+            failures = self.health(key).failures + 1
+            until = data["at"] + COOLDOWN_SECONDS if failures >= THRESHOLD else None
+            self.failing[key] = Health(failures, data["error"], until)
+
+
+breaker = Breaker()
+
+
+def _hear(name: str, data: Any) -> None:
+    breaker.fold(name, data)
+    events.publish(events.user(data["key"][0]), "health")
+
+
+events.subscribe(TOPIC, _hear)

@@ -1,0 +1,61 @@
+"""The job that each slot does, and the words for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext_lazy as _
+
+from models_app.providers.offers import Offer
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrPromise as Lazy
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    slot: str
+    accepts: Callable[[Offer], bool]
+    label: "Lazy"
+    purpose: "Lazy"
+    fallback: "Lazy"  # what happens while the slot has no working model
+    strip: "Lazy"  # the warning while it is degraded
+
+
+JOBS = {
+    job.slot: job
+    for job in [
+        Job(
+            "decision",
+            lambda offer: offer.kind == "decision" or (offer.kind == "chat" and bool(offer.facts.decision_exam)),
+            _("Decision model"),
+            _("Settles routine tool approvals."),
+            _("Without one, every approval goes to you."),
+            _("Decision model failed %(count)d times in a row — fell back to manual; auto-retry at %(time)s"),
+        ),
+        Job(
+            "embedding",
+            lambda offer: offer.kind == "embedding",
+            _("Embedding model"),
+            _("Searches notes by meaning."),
+            _("Without one, search goes by keywords."),
+            _("Embedding model failed %(count)d times in a row — fell back to keyword search; auto-retry at %(time)s"),
+        ),
+        Job(
+            "rerank",
+            lambda offer: offer.kind == "rerank",
+            _("Rerank model"),
+            _("Puts the best search results first."),
+            _("Without one, results keep their first order."),
+            _("Rerank model failed %(count)d times in a row — fell back to the first order; auto-retry at %(time)s"),
+        ),
+        Job(
+            "utility",
+            lambda offer: offer.kind == "chat",
+            _("Utility model"),
+            _("Writes chat titles and note summaries."),
+            _("Without one, the first line serves as the title."),
+            _("Utility model failed %(count)d times in a row — fell back to the first line; auto-retry at %(time)s"),
+        ),
+    ]
+}

@@ -1,0 +1,115 @@
+"""Slots, and the one derived view of them that the dialog, the lamp and the API all render."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from models_app import events
+from models_app.models import Model, Route, Slot, User
+from models_app.providers import config, local
+from models_app.providers.facts import facts_of
+from models_app.providers.offers import Offer
+from models_app.providers.targets import Target, find_model, obstacle, target_of
+from models_app.refusal import Refusal
+from models_app.wire.errors import ModelError
+
+from .breaker import CircuitOpen, Health, Key, breaker
+from .jobs import JOBS, Job
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    """Derived on every read, and never stored."""
+
+    owner: int
+    job: Job
+    route: Route | None
+    target: Target | None  # None when the slot is empty, or its model is gone
+
+    @property
+    def configured(self) -> bool:
+        return self.target is not None
+
+    @property
+    def gone(self) -> bool:
+        return self.route is not None and self.target is None
+
+    @property
+    def key(self) -> Key:
+        return Key(self.owner, self.job.slot, self.route.ref if self.route else "")
+
+    @property
+    def health(self) -> Health:
+        return breaker.health(self.key) if self.configured else Health()
+
+    @property
+    def degraded(self) -> bool:
+        return self.health.degraded_until is not None
+
+    async def use(self, call: Callable[[Target], Awaitable[T]]) -> T | None:
+        """None stands for every kind of no answer: an empty slot, an open circuit, a failure."""
+        if (target := self.target) is None:
+            return None
+        try:
+            return await breaker.guard(self.key, lambda: call(target))
+        except (ModelError, CircuitOpen):
+            return None
+
+
+def _fits(job: Job, model: Model) -> bool:
+    return job.accepts(Offer(model, facts_of(model)))
+
+
+def _derive(user_id: int, job: Job, stored: dict[str, Route | None]) -> Capability:
+    route = stored.get(job.slot, config.defaults.get(job.slot))
+    model = find_model(route) if route else None
+    if route and model and model.pk and not obstacle(model) and _fits(job, model):
+        return Capability(user_id, job, route, target_of(route, model))
+    return Capability(user_id, job, route, None)
+
+
+def _stored(user_id: int) -> dict[str, Route | None]:
+    return {name: Route.load(route) for name, route in Slot.objects.filter(user=user_id).values_list("name", "route")}
+
+
+def capabilities(user_id: int) -> list[Capability]:
+    stored = _stored(user_id)
+    return [_derive(user_id, job, stored) for job in JOBS.values()]
+
+
+def capability(user_id: int, slot: str) -> Capability:
+    return _derive(user_id, _job(slot), _stored(user_id))
+
+
+def _job(slot: str) -> Job:
+    if slot not in JOBS:
+        message = _("There is no slot named “%(slot)s”. Use one of: %(slots)s.")
+        raise Refusal("unknown-slot", message % {"slot": slot[:40], "slots": ", ".join(JOBS)})
+    return JOBS[slot]
+
+
+def set_slots(user: User, routes: dict[str, Route | None]) -> None:
+    """Sets or clears each of these slots, or none of them."""
+    chosen = []
+    with transaction.atomic():
+        for slot, route in routes.items():
+            job = _job(slot)
+            if route and (model := find_model(route)) and model.pk:
+                if not _fits(job, model):
+                    message = _("%(model)s cannot serve as “%(slot)s”. Choose one that Default models offers there.")
+                    raise Refusal("wrong-kind", message % {"model": route.ref, "slot": job.label})
+                chosen.append(model)
+            Slot.objects.update_or_create(user=user, name=slot, defaults={"route": route and route.dump()})
+    for model in chosen:
+        local.fetch(model)
+    events.publish(events.user(user.pk), "health")
+
+
+def retry(user: User, slot: str) -> None:
+    """Makes no call: the next real use is the probe."""
+    breaker.reset(capability(user.pk, slot).key)

@@ -1,0 +1,54 @@
+"""What capsite's own commands share."""
+
+import asyncio
+import os
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from models_app import lifecycle
+from models_app.providers.config import ConfigError
+from models_app.refusal import Refusal
+
+T = TypeVar("T")
+
+
+class CapsiteCommand(BaseCommand):
+    """Speaks the terminal's language, and works on a database that is migrated and follows capsite.yaml."""
+
+    requires_system_checks: list[str] = []
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        terminal = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+        self.language = "zh-hans" if terminal.startswith("zh") else "en"
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        with translation.override(self.language):
+            super().run_from_argv(argv)
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
+        self.help = _(self.help)
+        return super().create_parser(prog_name, subcommand, **kwargs)
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            lifecycle.prepare()
+            return super().execute(*args, **options)
+        except (ConfigError, Refusal) as error:
+            raise CommandError(error) from None
+        except OperationalError as error:
+            message = _("The database cannot be used (%(cause)s). Check CAPSITE_HOME, or DATABASE_URL if it is set.")
+            raise CommandError(message % {"cause": str(error).strip()}) from None
+
+
+def call_models(work: Coroutine[Any, Any, T]) -> T:
+    async def main() -> T:
+        async with lifecycle.calling_models():
+            return await work
+
+    return asyncio.run(main())

@@ -1,0 +1,30 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.utils.translation import gettext, gettext_noop
+
+from models_app.management.base import CapsiteCommand, call_models
+from models_app.providers import discovery
+
+
+class Command(CapsiteCommand):
+    help = gettext_noop("Refreshes the model list of one provider, or of all.")
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("provider", nargs="?")
+
+    def handle(self, *args: Any, provider: str | None, **options: Any) -> None:
+        known = discovery.remote_providers()
+        if not known:
+            raise CommandError(gettext("There is no provider to ask. Add one in the admin or in capsite.yaml."))
+        chosen = [each for each in known if provider in (None, each.id)]
+        if not chosen:
+            message = gettext("No enabled provider has the ID “%(id)s”. Use one of: %(known)s.")
+            raise CommandError(message % {"id": provider, "known": ", ".join(each.id for each in known)})
+        outcomes = call_models(discovery.discover_all(chosen))
+        for each, outcome in zip(chosen, outcomes, strict=True):
+            (self.stdout if isinstance(outcome, int) else self.stderr).write(discovery.report(each, outcome))
+        if not all(isinstance(outcome, int) for outcome in outcomes):
+            sys.exit(1)

@@ -1,0 +1,7 @@
+from .conversation import Conversation, Message
+from .provider import Model, Provider
+from .route import Route
+from .slot import Slot
+from .user import Token, User
+
+__all__ = ["Conversation", "Message", "Model", "Provider", "Route", "Slot", "Token", "User"]

@@ -1,0 +1,67 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from .user import User
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(User, models.CASCADE, related_name="conversations")
+    title = models.CharField(max_length=200, blank=True)
+    picked_route = models.JSONField(null=True)
+    last_route = models.JSONField(null=True)
+    leaf_id = models.BigIntegerField(null=True)  # the last message of the branch on show; None while blank
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "-updated_at"]), models.Index(fields=["user", "leaf_id"])]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/c/{self.id}"
+
+
+class Message(models.Model):
+    """A prompt, or the whole of one answer. Messages form a tree; a retry is a sibling of the answer that failed."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running", "running"
+        DONE = "done", "done"
+        STOPPED = "stopped", "stopped"
+        FAILED = "failed", "failed"
+        INTERRUPTED = "interrupted", "interrupted"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    # Messages go only with their conversation, so deleting need not walk the tree.
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+")
+    role = models.CharField(max_length=10)
+    parts = models.JSONField(default=list)  # in order, as wire.types.dump_part writes them
+    status = models.CharField(max_length=12, choices=Status, default=Status.DONE)
+    route = models.JSONField(null=True)  # the model that wrote an answer
+    error = models.JSONField(null=True)  # as ModelError.dump writes it, so that each reader gets their own language
+    truncated = models.BooleanField(default=False)  # the model reached its output limit
+    usage = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["conversation"], condition=models.Q(status="running"), name="one_turn")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.pk}"
+
+    def joined(self, kind: str) -> str:
+        return "\n\n".join(part["text"] for part in self.parts if part["type"] == kind and part["text"])
+
+    @property
+    def text(self) -> str:
+        return self.joined("text")
+
+    @property
+    def reasoning(self) -> str:
+        return self.joined("reasoning")

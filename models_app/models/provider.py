@@ -1,0 +1,95 @@
+import re
+
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.db.models.signals import post_delete, post_save
+from django.utils.translation import gettext_lazy as _
+
+from models_app import events
+
+KINDS = {"chat": _("Chat"), "decision": _("Decision"), "embedding": _("Embedding"), "rerank": _("Rerank")}
+
+
+def validate_provider_id(value: str) -> None:
+    if len(value) > 40 or not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", value):
+        raise ValidationError(
+            _(
+                "An ID starts with a letter and has up to 40 lower-case letters and digits, "
+                "with single hyphens between them, such as my-lab."
+            )
+        )
+
+
+class Provider(models.Model):
+    id = models.CharField(
+        _("ID"),
+        primary_key=True,
+        max_length=40,
+        validators=[validate_provider_id],
+        help_text=_("A short name such as my-lab. It cannot be changed later."),
+    )
+    name = models.CharField(_("display name"), max_length=80, blank=True)
+    preset = models.CharField(_("preset"), max_length=40)
+    base_url = models.CharField(_("base URL"), max_length=500, blank=True)
+    dialect = models.CharField(_("API format"), max_length=20, blank=True)
+    sealed_key = models.TextField(blank=True, editable=False)
+    enabled = models.BooleanField(_("enabled"), default=True)
+    from_file = models.BooleanField(default=False, editable=False)
+    listed_at = models.DateTimeField(null=True, editable=False)
+    list_error = models.JSONField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = _("provider")
+        verbose_name_plural = _("providers")
+
+    def __str__(self) -> str:
+        return self.name or self.id
+
+    @property
+    def key_variable(self) -> str:
+        return self.id.upper().replace("-", "_") + "_API_KEY"
+
+
+class Model(models.Model):
+    """One model at one provider. providers/facts.py merges what is known of it."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="models", verbose_name=_("provider"))
+    model_id = models.CharField(_("model ID"), max_length=300)
+    name = models.CharField(_("display name"), max_length=300, blank=True)
+    kind = models.CharField(
+        _("kind"), max_length=20, blank=True, choices=KINDS, help_text=_("Leave empty to follow the provider's list.")
+    )
+    source = models.CharField(
+        _("GGUF source"),
+        max_length=500,
+        blank=True,
+        help_text=_("For a built-in model: owner/repo or owner/repo/file.gguf on Hugging Face, or a file's full path."),
+    )
+    declared = models.BooleanField(default=False, editable=False)  # named by hand, so no list can take it away
+    listed = models.BooleanField(_("listed"), default=True, editable=False)
+    live = models.JSONField(default=dict, editable=False)  # {fact: value}, as of the provider's `listed_at`
+    probed = models.JSONField(default=dict, editable=False)  # {fact: {value, date, evidence}}
+    overrides = models.JSONField(default=dict, editable=False)  # {fact: {value, date}}
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "model_id"], name="one_model_per_id")]
+        verbose_name = _("model")
+        verbose_name_plural = _("models")
+
+    def __str__(self) -> str:
+        return self.name or self.model_id
+
+    @property
+    def ref(self) -> str:
+        return f"{self.provider_id}/{self.model_id}"
+
+
+def announce_models(**signal: object) -> None:
+    """Tells open tabs to read providers and models again."""
+    transaction.on_commit(lambda: events.publish(events.EVERYONE, "models"))
+
+
+for sender in (Provider, Model):
+    post_save.connect(announce_models, sender)
+    post_delete.connect(announce_models, sender)

@@ -1,0 +1,20 @@
+from typing import Any, NamedTuple, Self
+
+
+class Route(NamedTuple):
+    """A choice of model. It is stored as strings, not foreign keys, so it outlives the provider that it names."""
+
+    provider: str
+    model: str
+    effort: str | None = None
+
+    @classmethod
+    def load(cls, stored: dict[str, Any] | None) -> Self | None:
+        return cls(**stored) if stored else None
+
+    def dump(self) -> dict[str, Any]:
+        return self._asdict()
+
+    @property
+    def ref(self) -> str:
+        return f"{self.provider}/{self.model}"

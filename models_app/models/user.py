@@ -1,0 +1,47 @@
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+
+class User(AbstractUser):
+    default_route = models.JSONField(null=True, blank=True, editable=False)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.is_staff = self.is_superuser  # capsite has two roles: admins, and everyone else
+        super().save(*args, **kwargs)
+
+
+class Token(models.Model):
+    """An API token. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(cls, user: User, name: str) -> str:
+        secret = "cap_" + secrets.token_urlsafe(32)
+        cls.objects.create(user=user, name=name, digest=_digest(secret))
+        return secret
+
+    @classmethod
+    def find(cls, secret: str) -> "Token | None":
+        token = cls.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+        now = timezone.now()
+        if token and (not token.used_at or now - token.used_at > timedelta(hours=1)):
+            cls.objects.filter(pk=token.pk).update(used_at=now)
+        return token
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,50 @@
+"""Saving a provider, whether it comes from a form or from capsite.yaml."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from models_app.models import Model, Provider
+
+from .facts import preset_of
+from .presets import catalog, normalize_base_url
+
+
+def clean_base_url(text: str, preset_id: str) -> str:
+    """Empty stands for the preset's own address."""
+    preset = preset_of(preset_id)
+    if not text.strip():
+        if not preset.base_url:
+            raise ValidationError(_("Give the server's base URL, such as http://127.0.0.1:8080/v1."))
+        return ""
+    try:
+        return normalize_base_url(text, preset)
+    except ValueError:
+        raise ValidationError(
+            _("Write the base URL like http://127.0.0.1:8080/v1, with no password and nothing after a “?”.")
+        ) from None
+
+
+def validate_model_id(model_id: str) -> None:
+    if not model_id or len(model_id) > 300 or not model_id.isprintable():
+        raise ValidationError(_("A model ID is one line of up to 300 characters."))
+
+
+@transaction.atomic
+def save_provider(provider: Provider, declared: dict[str, str | None]) -> None:
+    """`declared` maps the models named by hand to their kind; None keeps the kind that is stored."""
+    before = Provider.objects.filter(pk=provider.pk).values_list("preset", "base_url", "dialect").first()
+    if before and before != (provider.preset, provider.base_url, provider.dialect):
+        # What was learnt of one server says nothing of another.
+        provider.listed_at = provider.list_error = None
+        provider.models.update(live={}, probed={})
+    provider.save()
+    if not provider.listed_at:
+        shipped = [Model(provider=provider, model_id=model_id) for model_id in catalog(provider.preset)]
+        Model.objects.bulk_create(shipped, ignore_conflicts=True)
+    if provider.models.filter(declared=True).exclude(model_id__in=declared).update(declared=False, listed=False):
+        provider.listed_at = None  # the next list says whether they are still served
+        provider.save()
+    for model_id, kind in declared.items():
+        values = {"declared": True, "listed": True} | ({} if kind is None else {"kind": kind})
+        provider.models.update_or_create(model_id=model_id, defaults=values)

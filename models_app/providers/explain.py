@@ -1,0 +1,60 @@
+"""A model error in plain words: what happened, and what to do next."""
+
+from collections import defaultdict
+
+from django.utils.translation import gettext_lazy as _
+
+from models_app.wire.errors import Code
+
+UNAVAILABLE = {
+    "none": _("No model is selected. Select a model to start."),
+    "deleted": _("The provider “%(provider)s” no longer exists, so %(model)s is unavailable. Select another model."),
+    "disabled": _("The provider “%(provider)s” is switched off, so %(model)s is unavailable. Select another model."),
+    "no-key": _("The provider “%(provider)s” has no API key. An admin can add one, or you can select another model."),
+    "bad-key": _(
+        "The API key of “%(provider)s” is malformed. An admin can correct it, or you can select another model."
+    ),
+    "no-extra": _("Built-in models are not installed here. An admin can install capsite with its “local” extra."),
+    "no-such-builtin": _("There is no built-in model named %(model)s. Select another model."),
+    "download-failed": _(
+        "The model could not be downloaded. Check the network and try again, or select another model."
+    ),
+}
+SENTENCES = {
+    Code.TOOL_UNSUPPORTED: _("This model cannot use tools. Switch the tools off, or select another model."),
+    Code.INPUT_UNSUPPORTED: _("This model cannot read %(modality)s input. Select a model that can."),
+    Code.EFFORT_UNSUPPORTED: _("This model has no effort level “%(effort)s”. Choose another level."),
+    Code.AUTH: _("The provider refused the API key. An admin can replace it under Providers."),
+    Code.BILLING: _("There is a billing problem with this provider. Check the account's balance and limits there."),
+    Code.NOT_FOUND: _("The provider does not know this model or address. Check the model ID and the base URL."),
+    Code.OVERFLOW: _("The conversation is too long for this model. Start a new chat, or select a larger model."),
+    Code.CONTENT_REFUSED: _("The provider refused this content. Rephrase it and try again."),
+    Code.REJECTED: _("The provider rejected the request. Try another model, or show this message to an admin."),
+    Code.BAD_REPLY: _("The reply was not in the expected format. Try again, or check the base URL and API format."),
+    Code.RATE_LIMITED: _("The provider is limiting requests. Wait a moment, then try again."),
+    Code.SERVER: _("The provider had an error on its side. Try again in a moment."),
+    Code.UNREACHABLE: _("The provider could not be reached. Check that it is running and that its address is right."),
+    Code.TIMEOUT: _("The provider did not answer in time. Try again, or check that it is running."),
+    Code.CUT: _("The connection broke before the answer was complete. Try again."),
+}
+TOOL_NAME = _("This model does not accept the tool name “%(tool)s” (its rule is %(rule)s). Switch that tool off.")
+ROUNDS = _("The model was still calling tools after %(rounds)s rounds. Send a message to let it go on.")
+INTERNAL = _("capsite itself ran into an error. Try again; the server's log has the details.")
+
+
+def advice(error: dict[str, str]) -> str:
+    """`error` is what ModelError.dump wrote."""
+    if error["code"] == Code.UNAVAILABLE:
+        sentence = UNAVAILABLE[error.get("reason", "download-failed")]
+    elif "rule" in error:
+        sentence = TOOL_NAME
+    elif "rounds" in error:
+        sentence = ROUNDS
+    else:
+        sentence = SENTENCES.get(error["code"], INTERNAL)  # type: ignore[call-overload]
+    return str(sentence % defaultdict(str, error))
+
+
+def explain(error: dict[str, str]) -> str:
+    """The advice, followed by the provider's own words."""
+    return f"{advice(error)} ({error['cause']})" if error.get("cause") else advice(error)

@@ -1,0 +1,56 @@
+"""What is known of a model, and how it is known."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from models_app.models import Model
+from models_app.wire.types import Facts, Json
+
+from . import local
+from .presets import CATALOG_DATE, PRESETS, Preset, catalog
+
+NAMES = [field.name for field in fields(Facts)]
+
+
+class Fact(NamedTuple):
+    value: Any
+    source: str  # "catalog", "list", "probe" or "override"
+    date: str  # ISO; empty when not recorded
+
+
+def preset_of(preset_id: str) -> Preset:
+    return PRESETS.get(preset_id, PRESETS["custom"])
+
+
+def _layers(model: Model) -> Iterator[tuple[str, str, Json]]:
+    """(source, date, facts), the weakest first."""
+    provider = model.provider
+    builtin = local.builtin_of(model)
+    shipped = builtin.facts if builtin else catalog(provider.preset).get(model.model_id, {})
+    yield "catalog", str(CATALOG_DATE), {**preset_of(provider.preset).facts, **shipped}
+    if model.live:
+        yield "list", provider.listed_at.isoformat() if provider.listed_at else "", model.live
+    for name, found in model.probed.items():
+        yield "probe", found["date"], {name: found["value"]}
+    if model.kind:
+        yield "override", "", {"kind": model.kind}
+    for name, found in model.overrides.items():
+        yield "override", found["date"], {name: found["value"]}
+
+
+def sourced(model: Model) -> dict[str, Fact]:
+    return {name: Fact(value, source, date) for source, date, facts in _layers(model) for name, value in facts.items()}
+
+
+def facts_of(model: Model, without: str = "") -> Facts:
+    merged: Json = {}
+    for source, _date, facts in _layers(model):
+        if source != without:
+            merged |= facts
+    return Facts(**{name: merged[name] for name in NAMES if name in merged})
+
+
+def limits_of(model: Model) -> Facts:
+    """The facts that may refuse a request. An aggregator's back end changes between calls, so its probes may not."""
+    return facts_of(model, without="" if preset_of(model.provider.preset).kind == "direct" else "probe")

@@ -1,0 +1,36 @@
+"""The `builtin` provider: ties the runtime in builtin/ to the database and to open tabs."""
+
+from functools import cache
+
+from django.conf import settings
+
+from models_app import background, events
+from models_app.models import Model, Provider
+
+from .builtin import runtime as builtin_runtime
+from .builtin.shelf import SHELF, Builtin, gguf
+
+ID = "builtin"
+RECOMMENDED, STARTER = "qwen3-1.7b", "smollm2-360m"
+
+runtime = builtin_runtime.Runtime(settings.HOME / "models", lambda: events.publish(events.EVERYONE, "download"))
+installed = cache(builtin_runtime.installed)
+
+
+def install() -> None:
+    """Makes the provider and its shelf appear in the database. It downloads nothing."""
+    provider, _ = Provider.objects.get_or_create(id=ID, defaults={"preset": ID})
+    rows = [Model(provider=provider, model_id=model.id, name=model.name) for model in SHELF.values()]
+    Model.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def builtin_of(model: Model) -> Builtin | None:
+    if model.provider_id != ID:
+        return None
+    return gguf(model.model_id, model.source) if model.source else SHELF.get(model.model_id)
+
+
+def fetch(model: Model) -> None:
+    """Starts to download a built-in model that someone has chosen. Does nothing for any other."""
+    if (builtin := builtin_of(model)) and installed() and model.provider.enabled:
+        background.spawn(runtime.download(builtin))

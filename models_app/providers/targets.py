@@ -1,0 +1,67 @@
+"""From the strings of a route to something that can be called, or to the reason why it cannot."""
+
+from dataclasses import dataclass
+
+from models_app.models import Model, Provider, Route
+from models_app.wire.errors import Code, ModelError
+from models_app.wire.types import Endpoint, Facts
+
+from . import local
+from .builtin.shelf import Builtin
+from .facts import facts_of, limits_of, preset_of
+from .keys import key_of, well_formed
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """All that a call needs, read from the database beforehand."""
+
+    route: Route
+    endpoint: Endpoint
+    facts: Facts  # shape the request
+    limits: Facts  # may refuse it
+    builtin: Builtin | None
+
+
+def find_model(route: Route) -> Model | None:
+    """None if the provider is gone. A model that it has never listed gets an unsaved row: a list is only advice."""
+    known = Model.objects.select_related("provider").filter(provider=route.provider, model_id=route.model)
+    for model in known:
+        return model
+    provider = Provider.objects.filter(id=route.provider).first()
+    return Model(provider=provider, model_id=route.model, listed=False) if provider else None
+
+
+def provider_obstacle(provider: Provider) -> str:
+    """Why no request can go to this provider; empty when one can. Health is no part of it."""
+    if not provider.enabled:
+        return "disabled"
+    key = key_of(provider)
+    if not key and preset_of(provider.preset).needs_key:
+        return "no-key"
+    return "" if well_formed(key) else "bad-key"
+
+
+def obstacle(model: Model | None) -> str:
+    if model is None:
+        return "deleted"
+    if model.provider_id == local.ID and model.provider.enabled:
+        if model.pk is None:
+            return "no-such-builtin"
+        return "no-extra" if local.builtin_of(model) and not local.installed() else ""
+    return provider_obstacle(model.provider)
+
+
+def endpoint_of(provider: Provider) -> Endpoint:
+    preset = preset_of(provider.preset)
+    base_url = provider.base_url or preset.base_url
+    return Endpoint(provider.dialect or preset.dialect, base_url, key_of(provider), preset.quirks)
+
+
+def target_of(route: Route, model: Model | None = None) -> Target:
+    """Raises `model-unavailable` for a route that is not routable. Pass `model` if it has been read already."""
+    model = model or find_model(route)
+    reason = obstacle(model)
+    if reason or model is None:
+        raise ModelError(Code.UNAVAILABLE, reason=reason, provider=route.provider, model=route.model)
+    return Target(route, endpoint_of(model.provider), facts_of(model), limits_of(model), local.builtin_of(model))

@@ -1,0 +1,59 @@
+// Choosing a model and its effort.
+
+import { api, composing, toast } from "./app.js";
+
+const dialog = document.getElementById("dialog");
+const seat = () => document.getElementById("seat");
+
+async function pick(providerId, modelId, reasoningEffort) {
+  try {
+    await api("PUT", `${document.getElementById("chat").dataset.api}/model`, { providerId, modelId, reasoningEffort });
+  } catch (error) {
+    toast(error.message);
+  }
+  const notices = document.getElementById("notices");
+  await htmx.ajax("GET", notices.getAttribute("hx-get"), { target: notices, swap: "outerHTML" });
+}
+
+document.body.addEventListener("click", async ({ target }) => {
+  const choice = target.closest(":is(#picker, #notices) button[value]");
+  if (!choice) return;
+  const { provider } = choice.closest("[data-provider]").dataset;
+  if (!choice.ariaCurrent) await pick(provider, choice.value);
+  dialog.close();
+  document.getElementById("prompt").focus();
+});
+
+document.body.addEventListener("change", ({ target }) => {
+  if (target.id === "effort") pick(seat().dataset.provider, seat().dataset.model, target.value || null);
+});
+
+dialog.addEventListener("input", ({ target }) => {
+  if (target.id !== "model-search") return;
+  const words = target.value.toLowerCase().split(/\s+/);
+  for (const group of dialog.querySelectorAll("#picker section")) {
+    const provider = `${group.dataset.provider} ${group.firstElementChild.textContent}`;
+    for (const row of group.querySelectorAll("button")) {
+      const text = `${provider} ${row.value} ${row.textContent}`.toLowerCase();
+      row.hidden = !words.every((word) => text.includes(word));
+    }
+    group.hidden = !group.querySelector("button:not([hidden])");
+  }
+});
+
+dialog.addEventListener("keydown", (event) => {
+  const search = document.getElementById("model-search");
+  if (!search || composing(event)) return;
+  const stops = [search, ...dialog.querySelectorAll("#picker button:not([hidden])")];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
+  else if (event.key === "Enter" && event.target === search) stops[1]?.click();
+  else return void (/^(\S|Backspace)$/.test(event.key) && search.focus());
+  event.preventDefault();
+});
+
+document.addEventListener("DOMContentLoaded", () => {
+  if (location.hash !== "#pick") return;
+  history.replaceState(null, "", location.pathname);
+  setTimeout(() => document.getElementById("model").click());
+});

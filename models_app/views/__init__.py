@@ -1,0 +1,1 @@
+"""Pages and their fragments. Each module names its own URLs."""

@@ -1,0 +1,57 @@
+"""What every page shares: it needs a sign-in unless it says otherwise, and a refusal is shown in words."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render, resolve_url
+from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
+from django_htmx.middleware import HtmxDetails
+
+from models_app.models import User
+from models_app.refusal import Refusal
+
+
+class Request(HttpRequest):
+    """A signed-in request, for type checking."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+class PageMiddleware(LoginRequiredMiddleware):
+    def process_view(self, request: Any, view_func: Callable[..., Any], *args: Any) -> HttpResponseBase | None:
+        if request.resolver_match.namespace == "api":
+            return None  # it also takes tokens, and checks both itself
+        refused = super().process_view(request, view_func, *args)
+        return HttpResponseClientRedirect(resolve_url("login")) if refused and request.htmx else refused
+
+    def process_exception(self, request: Request, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, Refusal):
+            return None
+        if request.htmx:
+            return toast(reswap(HttpResponse(status=422), "none"), exception.message)
+        return render(request, "refused.html", {"message": exception.message}, status=exception.status)
+
+    def process_response(self, request: Request, response: HttpResponseBase) -> HttpResponseBase:
+        response.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+
+def toast(response: HttpResponse, message: str) -> HttpResponse:
+    return trigger_client_event(response, "toast", {"message": message})
+
+
+def sse(name: str, data: object = None) -> str:
+    """One server-sent event. An empty name leaves out the `event` line."""
+    line = f"data:{json.dumps(data, ensure_ascii=False, separators=(',', ':'))}\n\n"
+    # Some clients take these for line ends.
+    line = line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
+    return f"event:{name}\n{line}" if name else line
+
+
+def event_stream(events: AsyncIterator[str]) -> StreamingHttpResponse:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # or nginx would hold the words back
+    return StreamingHttpResponse(events, content_type="text/event-stream; charset=utf-8", headers=headers)

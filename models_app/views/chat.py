@@ -1,0 +1,63 @@
+"""The chat page and the conversation list. The composer talks to the JSON API."""
+
+from uuid import UUID
+
+from django.core.exceptions import BadRequest, ValidationError
+from django.forms import DateTimeField
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from models_app.assistant import conversations
+
+from .base import Request
+from .seat import seat_context
+from .tags import conversation_list
+from .thread import window
+
+
+def home(request: Request) -> HttpResponse:
+    return redirect(conversations.blank(request.user))
+
+
+def chat(request: Request, conversation_id: UUID) -> HttpResponse:
+    conversation = conversations.owned(request.user, conversation_id)
+    return render(request, "chat/page.html", window(conversation) | seat_context(conversation))
+
+
+def earlier(request: Request, conversation_id: UUID, before: int) -> HttpResponse:
+    return render(request, "chat/thread.html", window(conversations.owned(request.user, conversation_id), before))
+
+
+def listing(request: Request) -> HttpResponse:
+    try:
+        before = DateTimeField(required=False).clean(request.GET.get("before"))
+    except ValidationError:
+        raise BadRequest from None
+    return render(request, "chat/list.html", conversation_list(request.user, before))
+
+
+def manage(request: Request, conversation_id: UUID) -> HttpResponse:
+    conversation = conversations.owned(request.user, conversation_id)
+    if request.method != "POST":
+        return render(request, "chat/manage.html", {"conversation": conversation})
+    conversations.rename(conversation, request.POST.get("title", ""))
+    return trigger_client_event(HttpResponse(status=204), "done")
+
+
+@require_POST
+def delete(request: Request, conversation_id: UUID) -> HttpResponse:
+    conversations.delete(conversations.owned(request.user, conversation_id))
+    return trigger_client_event(HttpResponse(status=204), "done")
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("conversations", listing, name="conversations"),
+    path("c/<uuid:conversation_id>", chat, name="chat"),
+    path("c/<uuid:conversation_id>/before/<int:before>", earlier, name="earlier"),
+    path("c/<uuid:conversation_id>/manage", manage, name="manage"),
+    path("c/<uuid:conversation_id>/delete", delete, name="delete"),
+]

@@ -1,0 +1,65 @@
+"""The Default models dialog and its lamp."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from models_app.capabilities import slots
+from models_app.models import Route
+from models_app.providers import local
+from models_app.providers.offers import Group, all_offers, narrow
+
+from . import tags
+from .base import Request, toast
+from .seat import builtin_notes
+
+
+def _row(capability: slots.Capability, offers: list[Group]) -> dict[str, Any]:
+    groups = [
+        (group.name, [(each.model.ref, " · ".join([str(each.model), *builtin_notes(each)])) for each in group.offers])
+        for group in narrow(offers, capability.job.accepts)
+    ]
+    chosen = capability.route.ref if capability.route else ""
+    builtin = capability.target and capability.target.builtin
+    return {
+        "capability": capability,
+        "groups": groups,
+        "chosen": chosen,
+        "offered": any(ref == chosen for _name, options in groups for ref, _label in options),
+        "download": local.runtime.status(builtin) if builtin else None,
+    }
+
+
+def dialog(request: Request) -> HttpResponse:
+    offers = all_offers()
+    rows = [_row(capability, offers) for capability in slots.capabilities(request.user.pk)]
+    return render(request, "default_models/dialog.html", {"rows": rows})
+
+
+@require_POST
+def choose(request: Request, slot: str) -> HttpResponse:
+    provider, _slash, model = request.POST.get("model", "").partition("/")
+    slots.set_slots(request.user, {slot: Route(provider, model) if model else None})
+    return dialog(request)
+
+
+@require_POST
+def retry(request: Request, slot: str) -> HttpResponse:
+    slots.retry(request.user, slot)
+    return toast(dialog(request), _("Circuit cleared — the next use probes the model"))
+
+
+def lamp(request: Request) -> HttpResponse:
+    return render(request, "default_models/lamp.html", tags.lamp(request.user))
+
+
+urlpatterns = [
+    path("default-models", dialog, name="default-models"),
+    path("default-models/<slug:slot>", choose, name="choose-slot"),
+    path("default-models/<slug:slot>/retry", retry, name="retry-slot"),
+    path("lamp", lamp, name="lamp"),
+]

@@ -1,0 +1,142 @@
+"""From the link in the terminal to a first answer."""
+
+import secrets
+from typing import Any
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import UserCreationForm
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from models_app import background
+from models_app.assistant import conversations, route
+from models_app.models import Provider, Route, User
+from models_app.providers import discovery, keys, local
+from models_app.providers.editing import clean_base_url, save_provider
+from models_app.providers.explain import explain
+from models_app.providers.offers import chat_offers
+from models_app.providers.presets import PRESETS, catalog
+from models_app.refusal import Refusal
+from models_app.wire.errors import ModelError
+
+from .base import Request
+from .seat import builtin_notes
+
+CLAIM = secrets.token_urlsafe(24)  # only this process, and whoever reads its terminal, knows it
+HOSTED = {each.id: each.name for each in PRESETS.values() if each.needs_key and each.facts.get("kind") != "decision"}
+SERVERS = {each.id: each.name for each in PRESETS.values() if each.base_url and not each.needs_key}
+
+
+def unclaimed() -> bool:
+    return not User.objects.filter(is_superuser=True).exists()
+
+
+class AdminForm(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username"]
+
+
+@login_not_required
+@transaction.atomic
+def claim(request: HttpRequest, token: str) -> HttpResponse:
+    if not (constant_time_compare(token, CLAIM) and unclaimed()):
+        message = gettext("This link is used up or out of date. Sign in, or open the newest link in the terminal.")
+        raise Refusal("bad-link", message, 404)
+    form = AdminForm(request.POST or None, instance=User(is_superuser=True))
+    if not form.is_valid():
+        return render(request, "account/claim.html", {"form": form})
+    login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
+    ready = route.resolve(conversations.blank(form.instance)).routable  # capsite.yaml may name a model
+    return redirect("home" if ready else "welcome")
+
+
+class ConnectForm(forms.Form):
+    """Saves the provider only once it has answered."""
+
+    def provider(self) -> Provider:
+        raise NotImplementedError
+
+    def connect(self) -> Provider | None:
+        provider, taken = self.provider(), set(Provider.objects.values_list("id", flat=True))
+        free = (f"{provider.id}-{number}" for number in range(2, len(taken) + 3))
+        provider.id = next(name for name in (provider.id, *free) if name not in taken)
+        try:
+            found = background.wait(discovery.fetch_list(provider))
+        except ModelError as error:
+            self.add_error(None, explain(error.dump()))
+            return None
+        if not any(entry.facts.get("kind", "chat") == "chat" for entry in found):
+            self.add_error(None, gettext("It answered, but lists no chat model. Install or load one, then try again."))
+            return None
+        save_provider(provider, {})
+        discovery.store_list(provider, found)
+        return provider
+
+
+class KeyForm(ConnectForm):
+    prefix = "hosted"
+    preset = forms.ChoiceField(label=_("Provider"), choices=HOSTED)
+    key = forms.CharField(
+        label=_("API key"), validators=[keys.validate_key], widget=forms.PasswordInput({"autocomplete": "off"})
+    )
+
+    def provider(self) -> Provider:
+        preset = self.cleaned_data["preset"]
+        return Provider(id=preset, name=HOSTED[preset], preset=preset, sealed_key=keys.seal(self.cleaned_data["key"]))
+
+
+class ServerForm(ConnectForm):
+    prefix = "server"
+    preset = forms.ChoiceField(label=_("Server"), choices={**SERVERS, "custom": _("Other (llama.cpp, vLLM…)")})
+    base_url = forms.CharField(
+        label=_("Address"),
+        required=False,
+        max_length=400,
+        widget=forms.TextInput({"placeholder": _("Empty for its usual address"), "inputmode": "url"}),
+    )
+
+    def clean_base_url(self) -> str:
+        return clean_base_url(self.cleaned_data["base_url"], self.cleaned_data.get("preset", "custom"))
+
+    def provider(self) -> Provider:
+        preset = self.cleaned_data["preset"]
+        provider_id = preset if preset in SERVERS else "local"
+        return Provider(provider_id, SERVERS.get(preset, ""), preset, self.cleaned_data["base_url"])
+
+
+def _start(user: User, provider_id: str, model_id: str | None) -> HttpResponse:
+    """Opens a chat with this model, or with the picker when there is no evident choice."""
+    conversation = conversations.blank(user)
+    if model_id:
+        route.pick(conversation, Route(provider_id, model_id))
+    return redirect(conversation.get_absolute_url() + ("" if model_id else "#pick"))
+
+
+def _evident_model(provider: Provider) -> str | None:
+    ids = [offer.model.model_id for group in chat_offers() if group.provider == provider for offer in group.offers]
+    return ids[0] if len(ids) == 1 else next((each for each in catalog(provider.preset) if each in ids), None)
+
+
+def welcome(request: Request) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise Refusal("forbidden", gettext("Only an admin can add models. Ask one."), 403)
+    offers = [offer for group in chat_offers() if group.provider.id == local.ID for offer in group.offers]
+    if request.POST.get("builtin") in [offer.model.model_id for offer in offers]:
+        return _start(request.user, local.ID, request.POST["builtin"])
+    context: dict[str, Any] = {"builtins": [(offer.model, builtin_notes(offer)) for offer in offers]}
+    for kind in (KeyForm, ServerForm):
+        form = context[kind.prefix] = kind(request.POST if f"{kind.prefix}-preset" in request.POST else None)
+        if form.is_valid() and (provider := form.connect()):
+            return _start(request.user, provider.id, _evident_model(provider))
+    return render(request, "account/welcome.html", context)
+
+
+urlpatterns = [path("setup/<token>", claim, name="claim"), path("welcome", welcome, name="welcome")]

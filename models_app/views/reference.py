@@ -1,0 +1,63 @@
+"""The page that shows the OpenAPI schema, and the health check."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext
+
+from models_app.api import api
+
+
+def shape(schema: dict[str, Any], named: dict[str, Any]) -> str:
+    """A JSON schema in short, such as `{id: string, tags?: [string]}`."""
+    if "$ref" in schema:
+        return shape(named[schema["$ref"].rpartition("/")[2]], named)
+    if "anyOf" in schema:
+        return " | ".join(shape(option, named) for option in schema["anyOf"])
+    if "enum" in schema:
+        return " | ".join(f'"{value}"' for value in schema["enum"])
+    if "items" in schema:
+        return f"[{shape(schema['items'], named)}]"
+    if "properties" in schema:
+        required = schema.get("required", [])
+        fields = (f"{k}{'' if k in required else '?'}: {shape(v, named)}" for k, v in schema["properties"].items())
+        return f"{{{', '.join(fields)}}}"
+    if isinstance(schema.get("additionalProperties"), dict):
+        return f"{{…: {shape(schema['additionalProperties'], named)}}}"
+    return str(schema.get("type", "any"))
+
+
+@login_not_required
+def reference(request: HttpRequest) -> HttpResponse:
+    schema = api.get_openapi_schema()
+
+    def body(holder: dict[str, Any]) -> str:
+        contents = holder.get("content", {}).values()
+        return "".join(shape(content["schema"], schema["components"]["schemas"]) for content in contents)
+
+    calls = [
+        {
+            "method": method.upper(),
+            "path": url,
+            "summary": gettext(call["summary"]),
+            "query": [each["name"] for each in call["parameters"] if each["in"] == "query"],
+            "body": body(call.get("requestBody", {})),
+            "replies": [(status, body(reply)) for status, reply in call["responses"].items()],
+        }
+        for url, methods in schema["paths"].items()
+        for method, call in methods.items()
+    ]
+    return render(request, "reference.html", {"calls": calls})
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> HttpResponse:
+    connection.ensure_connection()
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [path("api/docs", reference, name="reference"), path("healthz", healthz)]

@@ -1,0 +1,74 @@
+"""The one event stream that a tab holds. static/capsite/stream.js is its other end."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from django.template.loader import render_to_string
+from django.urls import path
+
+from models_app import background
+from models_app.assistant.follow import Live, Thread, follow
+from models_app.assistant.markdown import Stream
+from models_app.models import Message, User
+
+from .base import Request, event_stream, sse
+from .thread import tail
+
+
+class Screen:
+    """What one tab shows of a conversation, so that it is sent only what it lacks."""
+
+    def __init__(self, user: User, conversation_id: UUID, shown: int | None) -> None:
+        self.user = user
+        self.conversation_id = conversation_id
+        self.shown = shown
+
+    def catch_up(self, live: Live | None) -> dict[str, Any] | None:
+        """None once the conversation is gone."""
+        for conversation in self.user.conversations.filter(id=self.conversation_id):
+            context = tail(conversation, self.shown, live)
+            finished = [message.pk for message in context["thread"] if message.status != Message.Status.RUNNING]
+            self.shown = finished[-1] if finished else context["after"]
+            html = render_to_string("chat/thread.html", context | {"user": self.user}) if context["thread"] else ""
+            return {"after": context["after"], "html": html}
+        return None
+
+
+async def _updates(user: User, screen: Screen | None) -> AsyncIterator[str]:
+    yield ":\n\n"
+    kind, markdown = "", Stream()
+    async for update in follow(user.pk, screen.conversation_id if screen else None):
+        if isinstance(update, str):
+            yield sse("changed", update)
+        elif isinstance(update, Thread) and screen:
+            kind = ""
+            thread = await background.in_thread(partial(screen.catch_up, update.live))
+            yield sse("thread", thread)
+            if thread is None:
+                return
+        elif isinstance(update, list):
+            batch = ""
+            for delta in update:
+                if delta.kind != kind:
+                    kind, markdown = delta.kind, Stream()
+                    batch += sse("part", kind)
+                if patches := markdown.feed(delta.text):
+                    batch += sse("", patches)
+            yield batch
+
+
+def stream(request: Request, conversation_id: UUID | None = None) -> StreamingHttpResponse:
+    shown = request.GET.get("shown", "")[:18]
+    screen = (
+        Screen(request.user, conversation_id, int(shown) if shown.isdecimal() else None) if conversation_id else None
+    )
+    return event_stream(_updates(request.user, screen))
+
+
+urlpatterns = [
+    path("events", stream, name="events"),
+    path("c/<uuid:conversation_id>/events", stream, name="events"),
+]

@@ -1,0 +1,60 @@
+"""Tags and filters that every template has."""
+
+import math
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from models_app.assistant import conversations
+from models_app.assistant.markdown import render
+from models_app.capabilities.breaker import Health, breaker
+from models_app.capabilities.slots import Capability, capabilities
+from models_app.models import User
+from models_app.providers import explain
+
+register = template.Library()
+register.filter("advice", explain.advice)
+register.filter("explain", explain.explain)
+
+PAGE = 40
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(render(text))
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("capsite/icons.svg"), name
+    )
+
+
+@register.filter
+def strip(capability: Capability) -> SafeString:
+    """The warning of a degraded slot. The browser writes the time, in the viewer's own zone."""
+    health = capability.health
+    time = format_html('<local-time at="{}"></local-time>', int((health.degraded_until or 0) * 1000))
+    return mark_safe(escape(capability.job.strip) % {"count": health.failures, "time": time})
+
+
+@register.filter
+def seconds_left(health: Health) -> int:
+    """No event marks the end of a cooldown, so whatever shows one asks again by then."""
+    return max(1, math.ceil((health.degraded_until or 0) - breaker.clock()))
+
+
+@register.inclusion_tag("default_models/lamp.html")
+def lamp(user: User) -> dict[str, Any]:
+    return {"troubled": [each for each in capabilities(user.pk) if each.degraded or each.gone]}
+
+
+@register.inclusion_tag("chat/list.html")
+def conversation_list(user: User, before: datetime | None = None) -> dict[str, Any]:
+    rows = list(conversations.recent(user, before).only("title", "updated_at", "user")[: PAGE + 1])
+    return {"rows": rows[:PAGE], "before": before, "more": rows[PAGE - 1].updated_at if len(rows) > PAGE else None}
