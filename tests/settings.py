@@ -1,0 +1,20 @@
+"""The real settings, in a data folder of their own that goes away at the end."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CAPSITE_HOME"] = tempfile.mkdtemp(prefix="capsite-test-")
+atexit.register(shutil.rmtree, os.environ["CAPSITE_HOME"], ignore_errors=True)
+for name in [name for name in os.environ if name.endswith("_API_KEY") or name in ("CAPSITE_URL", "DATABASE_URL")]:
+    del os.environ[name]
+if "TEST_DATABASE_URL" in os.environ:
+    os.environ["DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
+
+from capsite.settings import *  # noqa: E402, F403
+from capsite.settings import DATABASES, HOME  # noqa: E402
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # a file, so that the server's threads share it
