@@ -11,6 +11,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from models_app import background, events
 from models_app.assistant import turn
+from models_app.gate import cards
+from models_app.notes import indexing
 from models_app.providers import config, discovery, http, local
 
 
@@ -48,7 +50,9 @@ async def calling_models() -> AsyncIterator[None]:
 @asynccontextmanager
 async def serving() -> AsyncIterator[None]:
     await background.in_thread(turn.mark_interrupted)
+    await background.in_thread(cards.close_abandoned)
     async with calling_models():
+        background.spawn(indexing.keep_indexed())
         background.spawn(turn.save_progress())
         background.spawn(discovery.keep_fresh())
         yield

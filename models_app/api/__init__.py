@@ -15,7 +15,7 @@ from models_app.refusal import Refusal
 
 from .auth import Bearer, Cookie
 
-ROUTERS = ["conversations", "default_models"]
+ROUTERS = ["conversations", "default_models", "tools", "approvals", "notes"]
 
 log = logging.getLogger(__name__)
 

@@ -1,3 +1,4 @@
+from . import card, note, tool_server  # noqa: F401
 from .conversation import Conversation, Message
 from .provider import Model, Provider
 from .route import Route

@@ -1,5 +1,17 @@
 from django.urls import include, path
 
-MODULES = ["account", "chat", "default_models", "first_run", "reference", "seat", "stream"]
+MODULES = [
+    "account",
+    "approvals",
+    "chat",
+    "default_models",
+    "first_run",
+    "matrix",
+    "notes",
+    "reference",
+    "seat",
+    "stream",
+    "tools",
+]
 
 urlpatterns = [path("", include(f"models_app.views.{module}")) for module in MODULES]

@@ -1,0 +1,2 @@
+def close_abandoned() -> None:
+    """At the start nobody is waiting for an answer, whatever the database says."""
