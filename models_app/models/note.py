@@ -1,0 +1,89 @@
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+from .keywords import Searchable
+from .user import User
+
+
+class Note(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="notes")
+    title = models.CharField(max_length=200)
+    version = models.PositiveIntegerField(default=1)  # a change names the version that it was made from
+    summary = models.TextField(blank=True)
+    summary_error = models.JSONField(null=True)  # as ModelError.dump writes it
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    body = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "-updated_at", "-id"]), models.Index(fields=["user", "title"])]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/notes/{self.pk}"
+
+
+class Passage(Searchable):
+    """A few sentences of a note: what search finds. A passage never changes; an edit replaces it."""
+
+    note = models.ForeignKey(Note, models.CASCADE, related_name="passages")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Space(models.Model):
+    """The vectors that one model has made of one user's passages. Another model gets a new space."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    model = models.TextField()
+    dimensions = models.PositiveIntegerField(null=True)  # known from the first vector on
+    revision = models.PositiveBigIntegerField(default=0)  # rises whenever a vector comes or goes
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class Vector(models.Model):
+    passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True)
+    space = models.ForeignKey(Space, models.CASCADE, related_name="vectors", db_index=False)
+    data = models.BinaryField()  # one signed byte a dimension; empty if the model would not take this passage
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["space", "passage"]),
+            models.Index(fields=["space"], condition=models.Q(data=b""), name="refused_passages"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Import(models.Model):
+    """The progress and outcome of one upload of files."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="imports")
+    total = models.PositiveIntegerField(default=0)  # files, those inside a zip included
+    imported = models.PositiveIntegerField(default=0)
+    duplicates = models.PositiveIntegerField(default=0)
+    failed = models.PositiveIntegerField(default=0)
+    problems = models.JSONField(default=list)  # [[file name, code]]
+    ended = models.CharField(max_length=12, blank=True)  # "done" or "interrupted"
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"{self.done}/{self.total}"
+
+    @property
+    def done(self) -> int:
+        return self.imported + self.duplicates + self.failed
+
+    @property
+    def status(self) -> str:
+        silent = timezone.now() - self.updated_at > timedelta(minutes=3)  # its process has died
+        return self.ended or ("interrupted" if silent else "running")

@@ -1,0 +1,117 @@
+import random
+
+import pytest
+from django.apps import apps
+from django.db import connection
+
+from models_app.models import User, keywords
+from models_app.models.note import Note, Passage
+from models_app.models.terms import excerpt, terms_of
+
+pytestmark = pytest.mark.django_db
+
+MEETING = "我们周五讨论了Redis缓存的迁移计划"
+
+
+def store(*texts, username="ada"):
+    user, _ = User.objects.get_or_create(username=username)
+    note = Note.objects.create(user=user, title="")
+    Passage.objects.bulk_create(Passage(user=user, note=note, text=text, terms=terms_of(text)) for text in texts)
+    return user
+
+
+def found(user, query, **options):
+    return [Passage.objects.get(pk=hit.id).text for hit in Passage.search(user.pk, query, 10, **options)]
+
+
+def marked(text, query, **options):
+    return "".join(f"[{piece.text}]" if piece.marked else piece.text for piece in excerpt(text, query, **options))
+
+
+@pytest.mark.parametrize(
+    "query", ["迁移", "迁移计划", "缓存 计划", "redis", "ＲＥＤＩＳ", "划", "缓", "red", "redis缓存"]
+)
+@pytest.mark.parametrize("every", [False, True])
+def test_chinese_is_found_by_any_part(query, every):
+    assert found(store(MEETING, "明天去超市买菜"), query, every=every) == [MEETING]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Café Müller", "cafe muller"),
+        ("Cafe\u0301s", "CAFÉS"),
+        ("Straße", "strasse"),
+        ("one meeting", "meetings "),
+        ("two batteries", "battery "),
+        ("my cat", "cats "),
+        ("MAX_BODY_BYTES", "body"),
+        ("⼈⺠⼤会堂", "大会堂"),  # radicals, as PDFs hold them
+        ("東京タワーに行く", "タワー"),
+        ("회의록을 작성했다", "회의록"),
+        ("Привет, мир", "привет"),
+    ],
+)
+def test_forms_of_a_word_meet(text, query):
+    assert found(store(text, "other"), query, every=True) == [text]
+
+
+def test_rare_words_and_whole_words_come_first():
+    user = store("the plan", "the planet", "the end", "the zebra and the rest of it")
+    assert found(user, "the zebra")[0] == "the zebra and the rest of it"
+    assert found(user, "plan") == ["the plan", "the planet"]
+    assert found(user, "the zebra", every=True) == ["the zebra and the rest of it"]
+
+
+def test_an_old_row_is_found_by_common_words_that_meet_only_in_it(monkeypatch):
+    monkeypatch.setattr(keywords, "COMMON", 5)
+    assert found(store("red fox", *["red hen"] * 9, *["grey fox"] * 9), "red fox")[0] == "red fox"
+
+
+def test_any_punctuation_is_just_text():
+    user = store("cats AND dogs", "NEAR (x)")
+    assert found(user, '"dogs* -^:(') == ["cats AND dogs"]
+    assert found(user, "NEAR(") == ["NEAR (x)"]
+    dice = random.Random(1)
+    alphabet = [*"\"'*:()&|!<>-+^{}\\%_;\0 \n½℀ͺﷺ゙่🙂迁aé", "OR", "NOT", "dogs"]
+    for _ in range(300):
+        query = "".join(dice.choices(alphabet, k=dice.randint(0, 8)))
+        store(query.replace("\0", ""))
+        assert all(hit.score > 0 for hit in Passage.search(user.pk, query, 10)), query
+        assert marked(query, query).replace("[", "").replace("]", "") == " ".join(query.split())
+
+
+def test_other_users_change_neither_results_nor_scores():
+    ada = store("shared word", "word")
+    before = Passage.search(ada.pk, "shared word", 10)
+    grace = store(*["shared secret"] * 20, username="grace")
+    assert Passage.search(ada.pk, "shared word", 10) == before
+    assert found(ada, f"secret {grace.pk}xsecret") == []
+
+
+def test_the_index_follows_updates_and_goes_with_its_owner():
+    user = store("before")
+    Passage.objects.update(terms=terms_of("after"))
+    assert (found(user, "before"), found(user, "after")) == ([], ["before"])
+    user_id = user.pk
+    user.delete()
+    assert keywords._find(Passage, user_id, keywords.parse("after"), 10) == []
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has the triggers")
+def test_an_index_that_a_migration_cut_off_is_rebuilt():
+    user = store("early")
+    for action in ("insert", "update", "delete"):
+        connection.cursor().execute(f"DROP TRIGGER models_app_passage_terms_{action}")
+    store("late")
+    keywords.create_indexes(apps.get_app_config("models_app"))
+    assert sorted(found(user, "early late")) == ["early", "late"]
+
+
+def test_an_excerpt_marks_the_matches():
+    assert marked(MEETING, "redis 迁移计划") == "我们周五讨论了[Redis]缓存的[迁移计划]"
+    assert marked(MEETING, "缓") == "我们周五讨论了Redis[缓]存的迁移计划"
+    assert marked("Two\n\nMeetings", "meeting") == "Two [Meetings]"
+    assert marked("a fox " + "word " * 50 + "red fox " + "word " * 50, "red fox", width=30) == (
+        "…word [red] [fox] word word word wo…"
+    )
