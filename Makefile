@@ -8,7 +8,7 @@ TRANSLATIONS = locale/zh_Hans/LC_MESSAGES/django.mo
 run: .venv/.run $(TRANSLATIONS)
 	@$(BIN)/capsite serve $(ARGS)
 
-# LIVE=1 adds the tests that download and run real models.
+# LIVE=1 adds the slow tests that download real models and packages.
 test: .venv/.test
 	$(BIN)/pytest -n auto $(if $(LIVE),-m "") $(ARGS)
 

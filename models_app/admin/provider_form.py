@@ -74,7 +74,8 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         if not {"preset", "base_url", "key"} <= values.keys():
             return
         try:
-            values["base_url"] = clean_base_url(values["base_url"], values["preset"])
+            if not values["base_url"] or "base_url" in self.changed_data:  # a stored bare origin is meant as it is
+                values["base_url"] = clean_base_url(values["base_url"], values["preset"])
         except ValidationError as error:
             raise ValidationError({"base_url": error}) from None
         if values["key"] or values["forget_key"]:

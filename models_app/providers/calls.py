@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from models_app.wire.dialects import DIALECTS
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.preflight import preflight
-from models_app.wire.types import Delta, Endpoint, Message, Reply, Request, Text
+from models_app.wire.types import Delta, Endpoint, Facts, Message, Reply, Request, Text
 
 from . import http, local
 from .targets import Target
@@ -41,6 +41,9 @@ async def chat(
     """Retries only for a caller that shows it, by `on_retry`, and only before any output."""
     preflight(request, target.limits)
     async with reach(target) as endpoint:
+        if target.builtin and target.limits.tools is None and request.tools:
+            # llama.cpp would drop them without a word if an admin's own GGUF has no place for them.
+            preflight(request, Facts(**await local.runtime.served_facts(target.builtin)))
         dialect = DIALECTS[endpoint.dialect]
         encoded = dialect.encode(request, target.facts, endpoint)  # once: no retry can differ from the first try
         retries, spoke = 0, False

@@ -3,15 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LoginView, LogoutView, redirect_to_login
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from models_app.models import Token
+from models_app.refusal import Refusal
 
 from .base import Request
 from .first_run import unclaimed
@@ -23,6 +25,13 @@ class SignIn(LoginView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs, unclaimed=unclaimed())
+
+
+def admin_login(request: Request) -> HttpResponse:
+    """Stands in for the admin's own sign-in page, so that there is only one."""
+    if not request.user.is_superuser:
+        raise Refusal("forbidden", gettext("Only an admin can open this page."), 403)
+    return redirect_to_login(request.GET.get("next", "/admin/"))
 
 
 class TokenForm(forms.Form):

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import render, resolve_url
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
@@ -36,6 +37,16 @@ class PageMiddleware(LoginRequiredMiddleware):
         return render(request, "refused.html", {"message": exception.message}, status=exception.status)
 
     def process_response(self, request: Request, response: HttpResponseBase) -> HttpResponseBase:
+        if (
+            request.path.startswith("/api/")
+            and response.status_code in (404, 405)
+            and "json" not in response["Content-Type"]
+        ):
+            # These two come from the URL resolver, before the API can put them in its own shape.
+            error = {"code": "no-such-call", "message": _("There is nothing at this address. See /api/docs.")}
+            response = JsonResponse(
+                {"error": error}, status=response.status_code, headers={"Allow": response.get("Allow", "")}
+            )
         response.setdefault("Cache-Control", "private, no-cache")
         return response
 

@@ -116,7 +116,7 @@ class Handler(BaseHTTPRequestHandler):
         except OSError:
             seen.hung_up = self.close_connection = True
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def play(self, response, closed):
         if response.steps[:1] != [RESET]:

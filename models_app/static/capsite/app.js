@@ -49,7 +49,9 @@ body.addEventListener("htmx:afterSwap", (event) => {
 });
 body.addEventListener("done", () => dialog.close());
 dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
-dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
+dialog.addEventListener("mousedown", ({ target, offsetX: x, offsetY: y }) => {
+  if (target === dialog && (x < 0 || y < 0 || x > dialog.offsetWidth || y > dialog.offsetHeight)) dialog.close();
+});
 
 function markCurrentPage() {
   for (const link of document.querySelectorAll("#sidebar a.row")) {

@@ -1,0 +1,85 @@
+"""The real command, in real processes."""
+
+import signal
+import socket
+import subprocess
+import threading
+
+import httpx
+import pytest
+
+from capsite.client import Client
+from tests.fakes.provider import answer
+from tests.helpers import free_port, program, until
+
+
+@pytest.fixture
+def configured(installation, fake):
+    installation.configure(f"providers:\n  lab:\n    base_url: {fake.url}\ndefaults:\n  chat: lab/alpha\n")
+    return installation
+
+
+def test_a_first_start_is_private(installation):
+    installation.start()
+    page = httpx.get(installation.first_run_link)
+    assert "default-src 'self'" in page.headers["content-security-policy"]
+    assert httpx.get(f"{installation.url}/healthz").status_code == 200
+    assert httpx.get(f"{installation.url}/healthz", headers={"Host": "elsewhere.example"}).status_code == 400
+    assert "DEBUG" not in httpx.get(f"{installation.url}/nothing").text
+    files = [installation.home, *installation.home.glob("*")]
+    assert [file.name for file in files if file.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_an_answer_cut_by_a_restart_reads_interrupted_and_can_be_retried(configured, fake, how):
+    sdk = Client(configured.url, configured.token())
+    configured.start()
+    fake.queue(answer("So far", threading.Event()))
+    sdk.prompt(chat := sdk.create_conversation(), "Go")
+    until(lambda: sdk.get_conversation(chat)["messages"][1]["text"])
+    next(stream := sdk.events(chat))
+    configured.server.send_signal(how)
+    configured.server.wait(20)
+    stream.close()
+    assert "Traceback" not in configured.log.read_text()
+
+    configured.start()
+    assert "/setup/" not in configured.log.read_text()
+    messages = [(each["text"], each["status"]) for each in sdk.get_conversation(chat)["messages"]]
+    assert messages == [("Go", "done"), ("So far", "interrupted")]
+    sdk.retry(chat)
+    assert sdk.wait(chat)["text"] == "Hello there."
+
+
+def test_a_port_in_use_and_broken_yaml_get_plain_words(installation):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = installation.run("serve", "--port", str(taken.getsockname()[1]))
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "is in use" in result.stderr
+    installation.configure("providers:\n  lab:\n    preset: nope\n")
+    assert "capsite.yaml 第 3 行: providers.lab.preset" in installation.run("serve", LANG="zh_CN.UTF-8").stderr
+
+
+def test_the_server_sees_what_discover_finds_and_streams_through_nginx(configured, fake, tmp_path):
+    nginx, port = program("nginx"), free_port()
+    paths = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {paths}"
+        f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {configured.url}; }} }} }}"
+    )
+    sdk = Client(f"http://127.0.0.1:{port}", configured.token())
+    configured.start()
+    proxy = subprocess.Popen([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"])
+    try:
+        fake.models = ["alpha", "new"]
+        assert configured.run("discover", "lab").stdout == "lab: Connected; it lists 2 models.\n"
+        chat = sdk.create_conversation()
+        assert [each["modelId"] for each in sdk.get_models(chat)["groups"][0]["models"]] == ["alpha", "new"]
+
+        fake.queue(answer("word", heard := threading.Event(), " end"))
+        sdk.prompt(chat, "Go")
+        assert next(data["text"] for name, data in sdk.events(chat) if name == "delta") == "word"
+        heard.set()
+    finally:
+        proxy.terminate()
+        proxy.wait()

@@ -1,0 +1,102 @@
+import random
+from contextlib import suppress
+
+import pytest
+
+from models_app.models import Model, Provider, Route
+from models_app.providers import config
+
+SAMPLE = """\
+providers:
+  deepseek: {}
+  lab:
+    preset: custom
+    base_url: http://127.0.0.1:9000
+    models:
+      - 1.10
+      - no
+      - {id: org/judge, kind: decision}
+defaults:
+  chat: lab/1.10
+  utility: lab/org/model
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (path := tmp_path / "capsite.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return config.read(path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SAMPLE,
+        "\ufeff" + SAMPLE.replace("\n", "  \r\n\r\n"),
+        SAMPLE.encode("utf-16"),
+        SAMPLE.replace("lab", "Lab").replace("preset: custom", "Preset: CUSTOM").replace(" {}", ""),
+    ],
+    ids=["clean", "from Windows", "UTF-16", "other letter case"],
+)
+def test_the_file_is_applied(site, read, content):
+    config.apply(read(content))
+    stored = Provider.objects.filter(from_file=True).values_list("id", "preset", "base_url")
+    assert list(stored) == [("deepseek", "deepseek", ""), ("lab", "custom", "http://127.0.0.1:9000/v1")]
+    models = dict(Model.objects.filter(provider="lab").values_list("model_id", "kind"))
+    assert models == {"1.10": "", "no": "", "org/judge": "decision"}
+    assert config.defaults == {"chat": Route("lab", "1.10"), "utility": Route("lab", "org/model")}
+
+
+def test_applying_again_keeps_what_was_learnt_and_removes_what_has_left(lab, read):
+    config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a, b]}, ollama: }"))
+    Model.objects.update(probed={"tools": {"value": True, "date": "2027-01-01"}})
+    config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a]}}"))
+    assert [provider.id for provider in Provider.objects.all()] == ["builtin", "lab", "one"]
+    assert [bool(model.probed) for model in Model.objects.filter(provider="one", listed=True)] == [True]
+
+
+def test_it_does_not_take_over_a_provider_from_the_admin(lab, read):
+    with pytest.raises(config.ConfigError, match=r"line 4: providers\.lab: .* added in the admin"):
+        config.apply(read(SAMPLE.replace("\n", "\n\n", 1)))
+    assert not Provider.objects.filter(from_file=True).exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("preset: custom", "preset: costum", r"line 4: providers.lab.preset: Use one of: openai"),
+        ("preset: custom", "effort: high", r"line 4: providers.lab.effort: Unknown setting"),
+        ("preset: custom", "api_key: sk-secret", r"line 4: providers.lab.api_key: .* LAB_API_KEY instead"),
+        ("preset: custom", "api_key: sk-secret: x", r"line 4: This is not valid YAML"),
+        ("    preset", "\tpreset", r"line 4: This is not valid YAML"),
+        ("  lab:", "  my_lab:", r"line 3: providers.my_lab: An ID starts with a letter"),
+        ("  lab:", "  deepseek:", r"line 3: providers.deepseek: This appears twice"),
+        ("http://127.0.0.1:9000", "ftp://x", r"line 5: providers.lab.base_url: Write the base URL like"),
+        ("    base_url: http://127.0.0.1:9000\n", "", r"line 3: providers.lab: Give the server's base URL"),
+        ("id: org/judge, ", "", r"line 9: providers.lab.models: A model ID"),
+        ("lab/1.10", "{model: lab/a, effort: high}", r"line 11: defaults.chat: .* An effort is chosen in the chat"),
+        ("utility:", "decision:", r"line 12: defaults.decision: Each person chooses"),
+        ("{}", "[" * 5000, r"cannot be read"),
+    ],
+    ids=range(13),
+)
+def test_a_mistake_names_its_key_and_line(read, old, new, message):
+    with pytest.raises(config.ConfigError, match=message) as mistake:
+        read(SAMPLE.replace(old, new))
+    assert "sk-secret" not in str(mistake.value)
+
+
+def test_any_damage_gives_a_config_or_a_message(read):
+    rng, survived = random.Random(1), 0
+    for _ in range(400):
+        at = rng.randrange(len(SAMPLE))
+        noise = rng.choice(
+            ["", ":", "- ", "[", "{}", "\n", "&a ", "*a", "!!int ", "~", "\0", "? ", "---\n", '"\\ud800"']
+        )
+        with suppress(config.ConfigError):
+            read(SAMPLE[:at] + noise + SAMPLE[at + rng.randrange(12) :])
+            survived += 1
+    assert 0 < survived < 400

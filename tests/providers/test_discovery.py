@@ -1,0 +1,57 @@
+import threading
+
+import pytest
+from django.utils import timezone
+
+from models_app import background
+from models_app.models import Provider
+from models_app.providers import discovery
+from models_app.providers.editing import save_provider
+from tests.fakes.provider import Response, json_response
+from tests.helpers import until
+
+
+@pytest.fixture
+def provider(site, fake):
+    save_provider(provider := Provider(id="lab", preset="custom", base_url=fake.url), {"by-hand": None})
+    return provider
+
+
+def listed(provider):
+    return dict(provider.models.values_list("model_id", "listed"))
+
+
+def test_a_model_that_leaves_the_list_is_marked_and_kept(provider, fake):
+    assert background.wait(discovery.discover(provider)) == 2
+    fake.models = ["beta", "beta", "gamma"]
+    background.wait(discovery.discover(provider))
+    assert listed(provider) == {"by-hand": True, "alpha": False, "beta": True, "gamma": True}
+
+
+@pytest.mark.parametrize(
+    "reply", [json_response({"error": "Unexpected endpoint"}), Response([b"<html>"]), json_response(7)]
+)
+def test_a_failed_list_changes_no_model(provider, fake, reply):
+    background.wait(discovery.discover(provider))
+    fake.respond = lambda seen: reply
+    background.wait(discovery.discover(provider))
+    assert all(listed(provider).values())
+    assert Provider.objects.get(id="lab").list_error
+
+
+def test_a_provider_that_hangs_delays_nothing_else(provider, new_fake, monkeypatch, admin_pages, sdk):
+    monkeypatch.setattr(discovery, "LIST_SECONDS", 3)
+    dead = new_fake()
+    dead.respond = lambda seen: Response([threading.Event()])
+    Provider.objects.create(id="dead", preset="custom", base_url=dead.url)
+    Provider.objects.create(id="fresh", preset="custom", base_url=dead.url, listed_at=timezone.now())
+    background.spawn(discovery.keep_fresh())
+
+    until(lambda: dead.seen and "alpha" in listed(provider))
+    assert sdk.get_models(sdk.create_conversation())["groups"][0]["providerId"] == "lab"
+    assert Provider.objects.get(id="dead").list_error is None  # all that happened while it still hung
+
+    until(lambda: Provider.objects.get(id="dead").list_error)
+    assert "did not answer in time" in admin_pages.get("/admin/models_app/provider/dead/change/").text
+    assert admin_pages.post("/admin/models_app/provider/dead/delete/", {"post": "yes"}).status_code == 302
+    assert len(dead.seen) == 1
