@@ -1,2 +1,171 @@
+"""The life of a card: opened for a call, reviewed by the gate while the person can answer, and waited for."""
+
+import asyncio
+import json
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.conf import settings
+from django.utils.translation import gettext_noop
+from pydantic_core import from_json
+
+from models_app import background, events
+from models_app.models.card import AllowedTool, Card, DenyRule, Run
+
+from . import judges
+from .access import access_of
+from .answers import announce, close, closing, topic
+from .call import Call
+from .decide import by_rules, consult, is_for_model
+from .floor import floor
+from .legible import one_line
+from .mask import mask
+from .questions import Ask
+from .verdict import Outcome, Reason, Verdict
+
+EXPIRY_SECONDS = 3600.0
+
+# What the model is told. The page shows the first line of it too, translated.
+UNSHOWABLE = gettext_noop("Not run: the arguments are nested too deeply, or are not valid JSON.")
+FORBIDDEN = gettext_noop("Not run: this site never allows this call.")
+DENIED = gettext_noop("Not run: the user denied this call.")
+UNANSWERED = gettext_noop("Not run: the user did not answer the request for approval.")
+
+
+class Opened(NamedTuple):
+    card: Card
+    ask: Ask | None  # the decision model, if the call is one for it
+
+
+async def clear(
+    call: Call,
+    *,
+    user_id: int,
+    conversation_id: UUID,
+    message_id: int,
+    call_id: str,
+    tool_key: str,
+    free: bool,
+    diff: str,
+) -> str | None:
+    """Waits until the call may run, and returns None; or returns the error result that the model gets instead."""
+    started = time.monotonic()
+    call = replace(call, data_folder=str(settings.HOME))
+    try:
+        shown = json.dumps({"tool": call.tool, "input": call.input, "diff": diff})
+        from_json(shown, allow_inf_nan=False)
+    except (ValueError, RecursionError):
+        return UNSHOWABLE
+
+    def begin() -> Opened | None:
+        verdict = floor(call, list(DenyRule.objects.values_list("pattern", flat=True)))
+        always = AllowedTool.objects.filter(user=user_id, tool_key=tool_key)
+        if not verdict and not call.needs_person and (free or always.exists()):
+            return None
+        run, _created = Run.objects.get_or_create(user_id=user_id, conversation_id=conversation_id)
+        card = Card(user_id=user_id, run=run, message_id=message_id, call_id=call_id.replace("\0", ""), call=shown)
+        card.tool_key = "" if call.needs_person or verdict else tool_key
+        return _open(card, call, verdict, started)
+
+    opening = asyncio.create_task(background.in_thread(begin))
+    try:
+        opened = await asyncio.shield(opening)
+        return _result(await _settled(opened, call, started)) if opened else None
+    except asyncio.CancelledError:
+        await asyncio.shield(_abandon(opening))
+        raise
+
+
+def _open(card: Card, call: Call, floored: Verdict | None, started: float) -> Opened:
+    """Saves the card. One that the local steps settle is born closed, and so costs a single write."""
+    access = access_of(card.run)
+    stance, target, ask = access.stance, access.decision.target, None
+    verdict = floored or by_rules(call, stance)
+    if target and is_for_model(verdict, stance):
+        ask, fields = judges.guarded(access.decision.key, target), {"judge": target.route.ref}
+    elif verdict.reason is Reason.NO_RULE and access.decision.degraded:
+        fields = _findings(replace(verdict, reason=Reason.DEGRADED), started)
+    else:
+        fields = _findings(verdict, started)
+    if verdict.outcome is not Outcome.PERSON:
+        fields |= closing(card, verdict.outcome, verdict.step)
+    for name, value in fields.items():
+        setattr(card, name, value)
+    card.tool, card.summary = one_line(mask(call.tool)), one_line(mask(call.input))
+    card.save()
+    announce(card)
+    return Opened(card, ask)
+
+
+def _findings(verdict: Verdict, started: float) -> dict[str, Any]:
+    latency_ms = round((time.monotonic() - started) * 1000, 1)
+    scores = dict(verdict.scores) or None
+    return {"reason": verdict.reason, "detail": verdict.detail, "scores": scores, "latency_ms": latency_ms}
+
+
+async def _review(card: Card, call: Call, ask: Ask, started: float) -> None:
+    verdict = await consult(call, ask)
+    findings = _findings(verdict, started)
+
+    def record() -> None:
+        delegated = Run.objects.filter(pk=card.run_id, manual=False)  # the owner may have taken over meanwhile
+        allows = verdict.outcome is Outcome.ALLOW_ONCE and delegated.exists()
+        if not (allows and close(card, Card.State.ALLOW_ONCE, Card.By.MODEL, **findings)):
+            Card.objects.filter(pk=card.pk).update(**findings)
+            announce(card)
+
+    await background.in_thread(record)
+
+
+async def _settled(opened: Opened, call: Call, started: float) -> Card | None:
+    """The card once it is closed; None if it has been deleted. Waiting holds no thread and no connection."""
+    card, ask = opened
+    if not card.waiting:
+        return card
+    review = asyncio.create_task(_review(card, call, ask, started)) if ask else None
+    if review:  # it outlasts a quicker person, so that the record and the breaker still hear from the model
+        background.spawn(asyncio.wait_for(review, None))
+    try:
+        with events.mailbox(topic(card)) as mailbox:
+            while (now := await background.in_thread(partial(_collect, card))) and now.waiting:
+                if not await mailbox.take(max(0, started + EXPIRY_SECONDS - time.monotonic())):
+                    await background.in_thread(partial(close, card, Card.State.EXPIRED))
+    except asyncio.CancelledError:
+        if review:
+            review.cancel()
+        raise
+    return now
+
+
+def _collect(card: Card) -> Card | None:
+    """The card as it stands. The model gets the person's reason as written; the record keeps it masked."""
+    stored = Card.objects.filter(pk=card.pk)
+    now = stored.only("state", "settled_by", "note").first()
+    if now and (masked := mask(now.note)) != now.note:
+        stored.update(note=masked)
+    return now
+
+
+def _result(card: Card | None) -> str | None:
+    if card and card.allowed:
+        return None
+    if not card or card.state != Card.State.DENY:
+        return UNANSWERED
+    if card.settled_by == Card.By.FLOOR:
+        return FORBIDDEN
+    return f"{DENIED}\n{card.note}" if card.note else DENIED
+
+
+async def _abandon(opening: asyncio.Task[Opened | None]) -> None:
+    """A stop may come while the card is still being saved."""
+    if opened := await opening:
+        await background.in_thread(partial(close, opened.card, Card.State.STOPPED))
+
+
 def close_abandoned() -> None:
     """At the start nobody is waiting for an answer, whatever the database says."""
+    for card in Card.objects.filter(state=Card.State.WAITING).select_related("run"):
+        close(card, Card.State.INTERRUPTED)

@@ -21,18 +21,24 @@ MAX_PROMPT = 2_000
 
 
 async def decide(call: Call, stance: Stance, ask: Ask | None = None, deny_list: Sequence[str] = ()) -> Verdict:
-    if verdict := floor(call, deny_list):
-        return verdict
+    verdict = floor(call, deny_list) or by_rules(call, stance)
+    return await consult(call, ask) if ask and is_for_model(verdict, stance) else verdict
+
+
+def by_rules(call: Call, stance: Stance) -> Verdict:
+    """Eligibility and the pre-filter, for a call that has passed the floor."""
     if reason := Reason.MANUAL if stance == Stance.MANUAL else ineligible(call):
         return Verdict(Outcome.PERSON, Step.ELIGIBILITY, reason)
     if reason := prefilter(call):
         return Verdict(Outcome.ALLOW_ONCE, Step.PREFILTER, reason)
-    if stance != Stance.DELEGATED or ask is None:
-        return Verdict(Outcome.PERSON, Step.PREFILTER, Reason.NO_RULE)
-    return await _consult(call, ask)
+    return Verdict(Outcome.PERSON, Step.PREFILTER, Reason.NO_RULE)
 
 
-async def _consult(call: Call, ask: Ask) -> Verdict:
+def is_for_model(verdict: Verdict, stance: Stance) -> bool:
+    return verdict.reason is Reason.NO_RULE and stance == Stance.DELEGATED
+
+
+async def consult(call: Call, ask: Ask) -> Verdict:
     prompts = [prompt for prompt in call.prompts if prompt.strip()][-MAX_PROMPTS:]
     shown = _describe(call)
     if not prompts:

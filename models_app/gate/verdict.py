@@ -44,6 +44,7 @@ class Reason(StrEnum):
     READ_ONLY = "read-only"
     TRUSTED_READ_ONLY = "trusted-read-only"
     NO_RULE = "no-rule"  # to the person: not provably read-only, and no model is asked
+    DEGRADED = "degraded"  # the same, because the model is failing
     # Model: only the first allows.
     APPROVED = "approved"
     NO_REQUEST = "no-request"

@@ -1,0 +1,113 @@
+"""Approval cards, which stay on as the records of who decided what, and the standing answers around them."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from .conversation import Conversation
+from .user import User
+
+
+class Run(models.Model):
+    """Whatever asks for approvals. A conversation gets one with its first card, or when its stance is set."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="runs")
+    conversation = models.OneToOneField(Conversation, models.CASCADE, null=True, related_name="run")
+    manual = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+
+class Card(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        ALLOW_ONCE = "allow_once", _("Allowed once")
+        ALLOW_ALWAYS = "allow_always", _("Always allowed")
+        DENY = "deny", _("Denied")
+        STOPPED = "stopped", _("Unanswered: stopped")
+        EXPIRED = "expired", _("Unanswered: expired")
+        INTERRUPTED = "interrupted", _("Unanswered: server restarted")
+
+    class By(models.TextChoices):
+        PERSON = "person", _("By you")
+        FLOOR = "floor", _("By the safety floor")
+        PREFILTER = "prefilter", _("By a local rule")
+        MODEL = "model", _("By the decision model")
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="cards")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="cards", db_index=False)
+    message_id = models.BigIntegerField(null=True)
+    call_id = models.TextField(blank=True)
+    tool = models.CharField(max_length=200)
+    tool_key = models.TextField(blank=True)  # what "always allow" would cover; empty where that is not offered
+    summary = models.CharField(max_length=200, blank=True)  # the start of the arguments, masked
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    settled_by = models.CharField(max_length=20, choices=By, blank=True)
+    note = models.TextField(blank=True)  # the person's reason for a denial
+    # The gate's verdict, whoever answered first. `reason` is empty while the model is being asked.
+    reason = models.CharField(max_length=30, blank=True)
+    detail = models.TextField(blank=True)
+    judge = models.TextField(blank=True)  # the ref of the model that was asked
+    scores = models.JSONField(null=True)
+    latency_ms = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+    # JSON with tool, input and diff: whole while the card waits, masked after. As text, it keeps NULs and key order.
+    call = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "user", "settled_by"]), models.Index(fields=["run", "message_id"])]
+
+    def __str__(self) -> str:
+        return self.tool
+
+    @cached_property
+    def shown(self) -> Any:
+        return json.loads(self.call)
+
+    @property
+    def waiting(self) -> bool:
+        return self.state == self.State.WAITING
+
+    @property
+    def allowed(self) -> bool:
+        return self.state in (self.State.ALLOW_ONCE, self.State.ALLOW_ALWAYS)
+
+
+class AllowedTool(models.Model):
+    """A tool that a person chose to always allow."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="allowed_tools")
+    tool_key = models.TextField()
+    tool = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "tool_key"], name="one_allowance_per_tool")]
+
+    def __str__(self) -> str:
+        return self.tool
+
+
+class DenyRule(models.Model):
+    pattern = models.CharField(
+        _("pattern"),
+        max_length=200,
+        unique=True,
+        help_text=_(
+            "A tool's name, or the first words of a command, such as “git push”. * stands for any text, and letter "
+            "case does not matter. Matching calls are denied for everyone, with no card."
+        ),
+    )
+
+    class Meta:
+        verbose_name = _("deny rule")
+        verbose_name_plural = _("deny rules")
+
+    def __str__(self) -> str:
+        return self.pattern

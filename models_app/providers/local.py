@@ -5,13 +5,14 @@ from functools import cache
 from django.conf import settings
 
 from models_app import background, events
-from models_app.models import Model, Provider
+from models_app.models import Model, Provider, Route
 
 from .builtin import runtime as builtin_runtime
 from .builtin.shelf import SHELF, Builtin, gguf
 
 ID = "builtin"
 RECOMMENDED, STARTER = "qwen3-1.7b", "smollm2-360m"
+RULES = Route(ID, "rules")  # a decision model that is the gate's local steps alone, and is never called
 
 runtime = builtin_runtime.Runtime(settings.HOME / "models", lambda: events.publish(events.EVERYONE, "download"))
 installed = cache(builtin_runtime.installed)
@@ -21,6 +22,7 @@ def install() -> None:
     """Makes the provider and its shelf appear in the database. It downloads nothing."""
     provider, _ = Provider.objects.get_or_create(id=ID, defaults={"preset": ID})
     rows = [Model(provider=provider, model_id=model.id, name=model.name) for model in SHELF.values()]
+    rows.append(Model(provider=provider, model_id=RULES.model, kind="decision"))
     Model.objects.bulk_create(rows, ignore_conflicts=True)
 
 

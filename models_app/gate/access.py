@@ -1,0 +1,43 @@
+"""How a run's cards get settled right now. The gate, the access chip and the API all read this one view."""
+
+from dataclasses import dataclass
+
+from models_app import events
+from models_app.capabilities.slots import Capability, capability
+from models_app.models import Conversation
+from models_app.models.card import Run
+from models_app.providers import local
+
+from .verdict import Stance
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Derived on every read, and never stored."""
+
+    decision: Capability
+    manual: bool  # the owner's choice for this run
+
+    @property
+    def delegated(self) -> bool:
+        return self.decision.configured and not self.decision.degraded and not self.manual
+
+    @property
+    def stance(self) -> Stance:
+        if self.manual or not self.decision.configured:
+            return Stance.MANUAL
+        return Stance.RULES_ONLY if self.decision.degraded or self.decision.route == local.RULES else Stance.DELEGATED
+
+
+def access_of(run: Run) -> Access:
+    return Access(capability(run.user_id, "decision"), run.manual)
+
+
+def run_of(conversation: Conversation) -> Run:
+    """Unsaved, for a conversation that has needed none so far."""
+    return Run.objects.filter(conversation=conversation).first() or Run(user_id=conversation.user_id)
+
+
+def set_manual(conversation: Conversation, manual: bool) -> None:
+    Run.objects.update_or_create(user_id=conversation.user_id, conversation=conversation, defaults={"manual": manual})
+    events.publish(events.user(conversation.user_id), "cards")

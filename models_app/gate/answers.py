@@ -1,0 +1,74 @@
+"""Closing a card. The first answer wins, the person's or the gate's, by one conditional update."""
+
+import json
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from models_app import events
+from models_app.models import User
+from models_app.models.card import AllowedTool, Card
+from models_app.refusal import Refusal
+
+from .mask import mask
+
+MAX_NOTE = 2_000
+ANSWERS = (Card.State.ALLOW_ONCE, Card.State.ALLOW_ALWAYS, Card.State.DENY)
+
+
+def topic(card: Card) -> str:
+    return f"card:{card.pk}"
+
+
+def announce(card: Card) -> None:
+    events.publish(topic(card), "changed")
+    events.publish(events.user(card.user_id), "cards")
+    if card.run.conversation_id:
+        events.publish(events.conversation(card.run.conversation_id), "thread")
+
+
+def closing(card: Card, state: str, by: str = "") -> dict[str, Any]:
+    """The fields of a card that becomes a record."""
+    return {"state": state, "settled_by": by, "closed_at": timezone.now(), "call": json.dumps(mask(card.shown))}
+
+
+def close(card: Card, state: str, by: str = "", **more: Any) -> bool:
+    """Whether this was the first answer."""
+    changes = closing(card, state, by) | more
+    with transaction.atomic():
+        won = Card.objects.filter(pk=card.pk, state=Card.State.WAITING).update(**changes)
+        if won and state == Card.State.ALLOW_ALWAYS:
+            AllowedTool.objects.get_or_create(
+                user_id=card.user_id, tool_key=card.tool_key, defaults={"tool": card.tool}
+            )
+    if won:
+        announce(card)
+    return bool(won)
+
+
+def owned(user: User, card_id: int) -> Card:
+    for card in user.cards.select_related("run").filter(pk=card_id):
+        return card
+    raise Refusal("not-found", _("This card does not exist. Its conversation may have been deleted."), 404)
+
+
+def answer(user: User, card_id: int, decision: str, note: str = "") -> None:
+    card = owned(user, card_id)
+    note = note.replace("\0", "").strip() if decision == Card.State.DENY else ""
+    if decision not in ANSWERS:
+        raise Refusal("bad-decision", _("The answer must be one of: %(answers)s.") % {"answers": ", ".join(ANSWERS)})
+    if decision == Card.State.ALLOW_ALWAYS and not card.tool_key:
+        raise Refusal("not-offered", _("This tool asks every time. Allow it once, or deny it."))
+    if len(note) > MAX_NOTE:
+        raise Refusal("reason-too-long", _("A reason has at most %(limit)d characters.") % {"limit": MAX_NOTE})
+    if not close(card, decision, Card.By.PERSON, note=note):
+        state = owned(user, card_id).get_state_display()
+        message = _("This card was already closed (%(state)s), so your answer changed nothing.")
+        raise Refusal("already-closed", message % {"state": state}, 409)
+
+
+def revoke(user: User, allowance_id: int) -> None:
+    if not user.allowed_tools.filter(pk=allowance_id).delete()[0]:
+        raise Refusal("not-found", _("This tool is no longer on your list. Reload the list."), 404)
