@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from models_app import background, events
-from models_app.assistant import turn
+from models_app.assistant import tool_servers, turn
 from models_app.gate import cards
 from models_app.notes import indexing
 from models_app.providers import config, discovery, http, local
@@ -31,7 +31,7 @@ def collect_static() -> None:
     finished = settings.STATIC_ROOT / ".finished"
     if not finished.exists():
         shutil.rmtree(settings.STATIC_ROOT.parent, ignore_errors=True)
-        unused = ["select2", "xregexp*", "gis*", "ht*-4*"]
+        unused = ["select2", "gis*", "ht*-4*"]
         call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=unused)
         finished.touch()
 
@@ -43,6 +43,7 @@ async def calling_models() -> AsyncIterator[None]:
         async with background.hosted():
             yield
     finally:
+        await tool_servers.close_all()
         await local.runtime.close()
         await http.close()
 

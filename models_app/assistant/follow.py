@@ -8,7 +8,7 @@ from uuid import UUID
 from models_app import events
 from models_app.wire.types import Delta, Json, dump_part
 
-from .turn import merged, running
+from .turn import Turn, merged, running
 
 BATCH_SECONDS = 0.05
 KEEP_ALIVE_SECONDS = 20
@@ -20,12 +20,17 @@ class Live(NamedTuple):
     message_id: int
     parts: list[Json]
     retrying: dict[str, Any] | None
+    started: frozenset[str]  # the tool calls that are past their approval
 
 
 class Thread(NamedTuple):
     """The messages have changed: read them again, and forget the deltas so far."""
 
     live: Live | None
+
+
+def _live(turn: Turn) -> Live:
+    return Live(turn.answer.pk, list(map(dump_part, turn.parts)), turn.retrying, frozenset(turn.runner.started))
 
 
 async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Thread | list[Delta] | str]:
@@ -42,7 +47,7 @@ async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Th
             if "thread" in names and conversation_id:
                 turn = running.get(conversation_id)
                 deltas, seen = turn.deltas if turn else [], 0
-                yield Thread(Live(turn.answer.pk, list(map(dump_part, turn.parts)), turn.retrying) if turn else None)
+                yield Thread(_live(turn) if turn else None)
             for name in sorted(names - {"thread", "delta", "stop"}):
                 yield name
             if fresh := deltas[seen:]:

@@ -12,7 +12,7 @@ from models_app.refusal import Refusal
 from models_app.wire.errors import Code
 from models_app.wire.types import Text, dump_part
 
-from . import titles
+from . import titles, toolboxes
 from .conversations import branch
 from .route import resolve
 from .turn import Turn
@@ -51,6 +51,7 @@ def _target(conversation: Conversation) -> Target:
 def _open(conversation: Conversation, target: Target, history: list[Message], prompt: Message | None) -> Message:
     busy = Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
     route = target.route.dump()
+    servers = toolboxes.usable(conversation, target)
     try:
         with transaction.atomic():
             if prompt:
@@ -69,7 +70,7 @@ def _open(conversation: Conversation, target: Target, history: list[Message], pr
                 raise busy
     except IntegrityError:
         raise busy from None
-    background.spawn(Turn(conversation, target, history, answer).run())
+    background.spawn(Turn(conversation, target, servers, history, answer).run())
     events.publish(events.user(conversation.user_id), "conversations")
     return answer
 

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from models_app.gate.call import Origin
 from models_app.wire import types as wire
 
 
@@ -24,3 +25,7 @@ class Tool:
     prepare: Callable[[wire.Json], Awaitable[Action]]  # changes nothing
     free: bool = False  # runs with no card
     needs_person: bool = False  # no model may approve it
+    origin: Origin = Origin.CAPSITE
+    own_name: str = ""  # what its server calls it
+    source: str = "capsite"  # "always allow" holds for this source alone
+    trusted_read_only: bool = False

@@ -13,17 +13,22 @@ from django.db import DatabaseError, transaction
 from models_app import background, events
 from models_app.capabilities.breaker import breaker
 from models_app.models import Conversation, Message
+from models_app.models.tool_server import ToolServer
 from models_app.providers import calls
 from models_app.providers.targets import Target
 from models_app.wire import types as wire
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.tools import repair_calls
 
-from . import titles
+from . import titles, toolboxes
 from .route import health_key
+from .tool_calls import Runner, with_results
+from .tool_servers import Unreachable
 
 log = logging.getLogger(__name__)
 
+# The same in every request, so that providers can cache it.
+SYSTEM = "You are a helpful assistant. Answer in the language of the user's message."
 MAX_ROUNDS = 20
 SAVE_EVERY_SECONDS = 1.0
 
@@ -43,11 +48,20 @@ def to_wire(message: Message) -> wire.Message:
 
 
 class Turn:
-    def __init__(self, conversation: Conversation, target: Target, history: list[Message], answer: Message) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        target: Target,
+        servers: list[ToolServer],
+        history: list[Message],
+        answer: Message,
+    ) -> None:
         self.conversation = conversation
         self.target = target
         self.history = [to_wire(message) for message in history]
         self.answer = answer
+        self.servers = servers
+        self.runner = Runner(conversation, answer.pk, self.history)
         self.topic = events.conversation(conversation.id)
         self.parts: list[wire.Part] = []  # of the rounds that have ended
         self.deltas: list[wire.Delta] = []  # of the round under way; only ever appended to, and followed by index
@@ -70,7 +84,7 @@ class Turn:
             self.answer.status = Message.Status.DONE
         except asyncio.CancelledError:
             self.answer.status = Message.Status.INTERRUPTED if _shutting_down() else Message.Status.STOPPED
-        except ModelError as error:
+        except (ModelError, Unreachable) as error:
             self.answer.status, self.answer.error = Message.Status.FAILED, error.dump()
         except Exception:
             log.exception("A turn failed")
@@ -79,19 +93,22 @@ class Turn:
         await self.finish()
 
     async def converse(self) -> None:
-        for _round in range(MAX_ROUNDS):
-            calls_made = await self.ask()
-            if not calls_made:
-                return
-            self.settle([wire.ToolResult(call.id, f"No tool is named {call.name}.", True) for call in calls_made])
+        async with toolboxes.opened(self.conversation, self.servers) as tools:
+            for _round in range(MAX_ROUNDS):
+                calls_made = await self.ask([tool.spec for tool in tools])
+                if not calls_made:
+                    return
+                # Stored before it runs, so that a crash cannot hide a call that took effect.
+                await background.in_thread(partial(_write, {self.answer.pk: self.stored_parts()}))
+                await self.runner.run(calls_made, tools, self.settle)
         raise ModelError(Code.BAD_REPLY, rounds=str(MAX_ROUNDS))
 
-    async def ask(self) -> list[wire.ToolCall]:
+    async def ask(self, tools: list[wire.Tool]) -> list[wire.ToolCall]:
         """One round: the same model, tools and settings as in every other round of this turn."""
         route = self.target.route
         messages = [*self.history, wire.Message("assistant", self.parts, route.ref)] if self.parts else self.history
         request = wire.Request(
-            route.provider, route.model, messages, effort=route.effort, cache_key=str(self.conversation.id)
+            route.provider, route.model, messages, SYSTEM, tools, route.effort, cache_key=str(self.conversation.id)
         )
         key = health_key(self.conversation.user_id, route.ref)
         reply = await breaker.watch(key, lambda: calls.chat(self.target, request, self.on_delta, self.on_retry))
@@ -125,7 +142,7 @@ class Turn:
 
     async def finish(self) -> None:
         answer = self.answer
-        answer.parts = self.stored_parts()
+        answer.parts = with_results(self.stored_parts(), self.runner.started)
         values = {name: getattr(answer, name) for name in ("parts", "status", "error", "truncated", "usage")}
         while True:
             try:
@@ -149,14 +166,14 @@ def _shutting_down() -> bool:
     return bool(task and task.cancelling())
 
 
+@transaction.atomic
+def _write(progress: dict[int, list[wire.Json]]) -> None:
+    for pk, parts in progress.items():
+        Message.objects.filter(pk=pk, status=Message.Status.RUNNING).update(parts=parts)
+
+
 async def save_progress() -> None:
     """Writes the text of all running turns, in one transaction, about once a second."""
-
-    @transaction.atomic
-    def write(progress: dict[int, list[wire.Json]]) -> None:
-        for pk, parts in progress.items():
-            Message.objects.filter(pk=pk, status=Message.Status.RUNNING).update(parts=parts)
-
     while True:
         await asyncio.sleep(SAVE_EVERY_SECONDS)
         progress = {}
@@ -165,11 +182,13 @@ async def save_progress() -> None:
                 progress[turn.answer.pk], turn.unsaved = turn.stored_parts(), False
         if progress:
             try:
-                await background.in_thread(partial(write, progress))
+                await background.in_thread(partial(_write, progress))
             except DatabaseError:
                 log.exception("The text of running answers could not be saved")
 
 
 def mark_interrupted() -> None:
     """At the start nothing is running, whatever the database says."""
-    Message.objects.filter(status=Message.Status.RUNNING).update(status=Message.Status.INTERRUPTED)
+    for answer in Message.objects.filter(status=Message.Status.RUNNING):
+        answer.parts, answer.status = with_results(answer.parts), Message.Status.INTERRUPTED
+        answer.save(update_fields=["parts", "status"])

@@ -1,7 +1,14 @@
+import json
 import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
+
+from models_app.wire.values import storable
 
 from .user import User
 
@@ -12,6 +19,7 @@ class Conversation(models.Model):
     title = models.CharField(max_length=200, blank=True)
     picked_route = models.JSONField(null=True)
     last_route = models.JSONField(null=True)
+    toolboxes = models.JSONField(default=list)  # the names switched on; like routes, never repaired unasked
     leaf_id = models.BigIntegerField(null=True)  # the last message of the branch on show; None while blank
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -23,6 +31,34 @@ class Conversation(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/c/{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    """A call in an answer, and its result once there is one."""
+
+    id: str
+    name: str
+    arguments: str
+    result: str | None
+    is_error: bool
+    type = "tool_use"
+
+    @property
+    def status(self) -> str:
+        return "running" if self.result is None else "error" if self.is_error else "done"
+
+    @property
+    def readable_arguments(self) -> str:
+        with suppress(ValueError, RecursionError):
+            return storable(json.dumps(json.loads(self.arguments), indent=2, ensure_ascii=False))
+        return self.arguments
+
+    @property
+    def readable_result(self) -> str:
+        """capsite's own errors start with a fixed sentence, which the reader gets in their language."""
+        first, newline, rest = (self.result or "").partition("\n")
+        return (gettext(first) if self.is_error else first) + newline + rest
 
 
 class Message(models.Model):
@@ -65,3 +101,22 @@ class Message(models.Model):
     @property
     def reasoning(self) -> str:
         return self.joined("reasoning")
+
+    @property
+    def steps(self) -> list[dict[str, Any] | ToolUse]:
+        """The parts in order, with each call joined to its result."""
+        results = {part["call_id"]: part for part in self.parts if part["type"] == "tool_result"}
+
+        def use(call: dict[str, Any]) -> ToolUse:
+            result = results.get(call["id"], {})
+            return ToolUse(
+                call["id"], call["name"], call["arguments"], result.get("text"), result.get("is_error", False)
+            )
+
+        return [
+            use(part) if part["type"] == "tool_call" else part for part in self.parts if part["type"] != "tool_result"
+        ]
+
+    @property
+    def tool_uses(self) -> list[ToolUse]:
+        return [step for step in self.steps if isinstance(step, ToolUse)]

@@ -1,0 +1,43 @@
+import uuid
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from .user import User
+
+
+class ToolServer(models.Model):
+    """An MCP server: a command that speaks over stdio, or a Streamable HTTP address."""
+
+    name = models.CharField(
+        _("name"),
+        max_length=40,
+        unique=True,
+        validators=[RegexValidator(r"^[a-z][a-z0-9-]*\Z", _("Use a-z, 0-9 and hyphens, and start with a letter."))],
+    )
+    description = models.CharField(_("description"), max_length=200, blank=True)
+    command = models.CharField(_("command"), max_length=4000, blank=True)
+    url = models.CharField("URL", max_length=2000, blank=True)
+    sealed_secrets = models.TextField(blank=True, editable=False)  # a JSON object: variables, or headers
+    # What "always allow" is tied to. Another command or URL is another server, and gets a new one.
+    identity = models.UUIDField(default=uuid.uuid4, editable=False)
+    for_everyone = models.BooleanField(_("Everyone may use it"), default=False)
+    users = models.ManyToManyField(User, blank=True, related_name="+", verbose_name=_("Others who may use it"))
+    trusted = models.BooleanField(_("Trust its read-only claims"), default=False)
+    enabled = models.BooleanField(_("enabled"), default=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("tool server")
+        verbose_name_plural = _("tool servers")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def open_to(cls, user_id: int) -> "models.QuerySet[ToolServer]":
+        admin = models.Exists(User.objects.filter(pk=user_id, is_superuser=True))
+        return cls.objects.filter(
+            admin | models.Q(for_everyone=True) | models.Q(users=user_id), enabled=True
+        ).distinct()

@@ -1,5 +1,6 @@
 """The one event stream that a tab holds. static/capsite/stream.js is its other end."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
@@ -16,6 +17,8 @@ from models_app.models import Message, User
 
 from .base import Request, event_stream, sse
 from .thread import tail
+
+LONG_TEXT = 4000  # a tab that rejoins gets a whole round at once, and rendering that would hold up every stream
 
 
 class Screen:
@@ -55,7 +58,8 @@ async def _updates(user: User, screen: Screen | None) -> AsyncIterator[str]:
                 if delta.kind != kind:
                     kind, markdown = delta.kind, Stream()
                     batch += sse("part", kind)
-                if patches := markdown.feed(delta.text):
+                feed = partial(markdown.feed, delta.text)
+                if patches := await asyncio.to_thread(feed) if len(delta.text) > LONG_TEXT else feed():
                     batch += sse("", patches)
             yield batch
 

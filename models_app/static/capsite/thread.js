@@ -14,17 +14,34 @@ body.addEventListener("stream:thread", ({ detail }) => {
   const kept = document.getElementById(`m${detail.after}`);
   if (detail.after && !kept) return location.reload();
   const running = thread.querySelector("[data-status=running]");
-  const unfolded = [...(running?.querySelectorAll("details") ?? [])].map((fold) => fold.open);
-  while (thread.lastChild !== kept) thread.lastChild.remove();
-  thread.insertAdjacentHTML("beforeend", detail.html);
+  const unfolded = folds(running).map((fold) => fold.open);
+  const template = document.createElement("template");
+  template.innerHTML = detail.html;
+  const fresh = [...template.content.children];
+  const again = running && fresh[0]?.id === running.id ? running : null;
+  if (again) renew(again, fresh.shift());
+  while (thread.lastChild !== (again ?? kept)) thread.lastChild.remove();
+  thread.append(...fresh);
   prose = null;
 
-  const again = running && document.getElementById(running.id);
-  again?.querySelectorAll("details").forEach((fold, index) => (fold.open = unfolded[index] ?? fold.open));
-  if (again && again.dataset.status !== "running") document.getElementById("announcer").textContent = again.textContent;
+  folds(again).forEach((fold, index) => (fold.open = unfolded[index] ?? fold.open));
+  if (again && again.dataset.status !== "running") document.getElementById("announcer").textContent = again.innerText;
   htmx.process(thread);
   heard();
 });
+
+const folds = (answer) => [...(answer?.querySelectorAll(".fold:not([data-keep] *)") ?? [])];
+
+// A child marked data-keep never leaves the page, so it keeps its focus and whatever is being typed in it.
+function renew(answer, fresh) {
+  const wanted = [...fresh.children].map((child) => {
+    const present = child.matches("[data-keep]") && answer.children.namedItem(child.id);
+    return present && present.dataset.keep === child.dataset.keep ? present : child;
+  });
+  for (const node of [...answer.childNodes]) if (!wanted.includes(node)) node.remove();
+  wanted.forEach((child, index) => child.parentNode === answer || answer.insertBefore(child, answer.children[index]));
+  answer.dataset.status = fresh.dataset.status;
+}
 
 body.addEventListener("stream:part", ({ detail: kind }) => {
   const part = document.getElementById(`part-${kind}`).content.cloneNode(true);

@@ -1,0 +1,117 @@
+"""One session with an MCP server, on the official SDK. The SDK is heavy: import this module only to use it."""
+
+import asyncio
+import json
+import logging
+import os
+import shlex
+import tempfile
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import anyio
+import httpx2
+import mcp_types as types
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from models_app.models.tool_server import ToolServer
+
+MAX_TOOLS = 1000
+LOG_TAIL_BYTES = 16_384
+
+# The SDK logs whatever a server sent, secrets included. Failures are reported by the session instead.
+for name in ("mcp", "client"):
+    logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+class Session:
+    """The SDK must be entered and left by one task, `hold`. Other tasks call through it meanwhile."""
+
+    client: Client
+
+    def __init__(self, server: ToolServer, secrets: dict[str, str]) -> None:
+        self.server = server
+        self.secrets = secrets
+        self.tools: list[types.Tool] = []
+        self.failure = ""
+        self.ready = asyncio.Event()  # the tools are listed, or it has failed
+        self.scope = anyio.CancelScope()  # unlike Task.cancel, this lets the SDK finish ending the process
+        self.stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        self.refusal = ""  # the status of the last HTTP error, which the SDK does not pass on
+
+    async def hold(self) -> None:
+        with self.stderr, self.scope:
+            try:
+                async with AsyncExitStack() as stack:
+                    await self.connect(stack)
+                    self.ready.set()
+                    await anyio.sleep_forever()
+            except Exception as error:
+                self.failure = self.describe(error)
+        self.ready.set()
+
+    def close(self) -> None:
+        self.scope.cancel()
+
+    async def connect(self, stack: AsyncExitStack) -> None:
+        if self.server.command:
+            program, *args = shlex.split(self.server.command)
+            # The SDK adds only HOME, PATH and the like. Not our own folder, where a server might load a .env file.
+            parameters = StdioServerParameters(command=program, args=args, env=self.secrets, cwd=Path.home())
+            transport = stdio_client(parameters, self.stderr)
+        else:
+            http = httpx2.AsyncClient(headers=self.secrets, timeout=None, event_hooks={"response": [self.note_status]})
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(self.server.url, http_client=http, keep_open_on_network_error=True)
+        self.client = await stack.enter_async_context(Client(transport, cache=None))
+        cursor = None
+        while True:
+            page = await self.client.list_tools(cursor=cursor)
+            self.tools += page.tools
+            if len(self.tools) > MAX_TOOLS:
+                raise ValueError(f"> {MAX_TOOLS} tools")
+            if not (cursor := page.next_cursor):
+                return
+
+    async def note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self.refusal = f"HTTP {response.status_code}" if response.is_error else ""
+
+    async def call(self, tool: str, arguments: dict[str, object]) -> tuple[str, bool]:
+        """The result as text, and whether it is an error. Raises if the session has broken."""
+        try:
+            result = await self.client.call_tool(tool, arguments)
+        except MCPError as error:
+            if error.code == types.CONNECTION_CLOSED or self.refusal:
+                raise
+            return error.message, True
+        texts = [as_text(block) for block in result.content]
+        if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+            texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+        return "\n".join(texts), result.is_error
+
+    def describe(self, error: BaseException) -> str:
+        """The error, then the end of what the process wrote to stderr."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        log = b""
+        if not self.stderr.closed:
+            with os.fdopen(os.dup(self.stderr.fileno()), "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
+                log = file.read()
+        return f"{self.refusal or str(error) or type(error).__name__}\n{log.decode(errors='replace')}".strip()
+
+
+def as_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+        case types.EmbeddedResource():
+            kind = block.resource.mime_type or "binary"
+        case _:
+            kind = block.mime_type
+    return f"[{kind} content left out: only text is passed on]"
