@@ -36,6 +36,10 @@ SENTENCES = {
     Code.UNREACHABLE: _("The provider could not be reached. Check that it is running and that its address is right."),
     Code.TIMEOUT: _("The provider did not answer in time. Try again, or check that it is running."),
     Code.CUT: _("The connection broke before the answer was complete. Try again."),
+    "tool-server-unreachable": _(
+        "The tool server “%(server)s” could not be reached, so the model was not asked. "
+        "Retry, or switch it off under Tools."
+    ),
 }
 TOOL_NAME = _("This model does not accept the tool name “%(tool)s” (its rule is %(rule)s). Switch that tool off.")
 ROUNDS = _("The model was still calling tools after %(rounds)s rounds. Send a message to let it go on.")
@@ -51,7 +55,7 @@ def advice(error: dict[str, str]) -> str:
     elif "rounds" in error:
         sentence = ROUNDS
     else:
-        sentence = SENTENCES.get(error["code"], INTERNAL)  # type: ignore[call-overload]
+        sentence = SENTENCES.get(error["code"], INTERNAL)
     return str(sentence % defaultdict(str, error))
 
 
