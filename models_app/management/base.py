@@ -21,6 +21,7 @@ class CapsiteCommand(BaseCommand):
     """Speaks the terminal's language, and works on a database that is migrated and follows capsite.yaml."""
 
     requires_system_checks: list[str] = []
+    prepares = True
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -37,10 +38,14 @@ class CapsiteCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            lifecycle.prepare()
+            if self.prepares:
+                lifecycle.prepare()
             return super().execute(*args, **options)
         except (ConfigError, Refusal) as error:
             raise CommandError(error) from None
+        except OSError as error:
+            message = _("A file cannot be used (%(cause)s). Check its path, its permissions and the free space.")
+            raise CommandError(message % {"cause": error}) from None
         except OperationalError as error:
             message = _("The database cannot be used (%(cause)s). Check CAPSITE_HOME, or DATABASE_URL if it is set.")
             raise CommandError(message % {"cause": str(error).strip()}) from None

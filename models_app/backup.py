@@ -1,0 +1,121 @@
+"""A whole site in one zip file that either database can take.
+
+It holds `manifest.json` (the migration that the rows follow), `secret`, `capsite.yaml` if there is one, and for each
+table a file of JSON lines: the column names, then the rows. Restoring migrates to that point, loads the rows, and
+migrates on, so every later release can read it.
+"""
+
+import json
+import tempfile
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zlib import error as ZlibError
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from models_app.models import User
+from models_app.refusal import Refusal
+
+APP = "models_app"
+BATCH_BYTES = 2**20
+
+
+def _tables(migration: str) -> list[type[Model]]:
+    """The tables as they stood after that migration. Django's own groups and permissions are not used."""
+    state = MigrationLoader(None).project_state((APP, migration))
+    models = state.apps.get_app_config(APP).get_models(include_auto_created=True)
+    return [model for model in models if not model._meta.db_table.endswith(("_groups", "_user_permissions"))]
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Reads all tables as of one moment, and holds up no writer."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _plain(value: object) -> str:
+    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def write(path: Path) -> None:
+    if path.exists():
+        raise Refusal("exists", _("%(file)s already exists. Give another name.") % {"file": path})
+    [(_app, migration)] = MigrationLoader(None).graph.leaf_nodes(APP)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # a backup that broke off never gets the name
+        with ZipFile(Path(folder, "draft"), "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
+            archive.writestr("manifest.json", json.dumps({"migration": migration}))
+            archive.writestr("secret", settings.SECRET_KEY)
+            if (config := settings.HOME / "capsite.yaml").exists():
+                archive.writestr(config.name, config.read_bytes())
+            for model in _tables(migration):
+                columns = [field.attname for field in model._meta.fields]
+                with archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True) as file:
+                    file.write(json.dumps(columns).encode() + b"\n")
+                    for row in model._base_manager.order_by("pk").values_list(*columns).iterator(50):
+                        file.write(json.dumps(row, default=_plain).encode() + b"\n")
+        Path(folder, "draft").rename(path)
+
+
+def restore(path: Path) -> None:
+    if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
+        message = _(
+            "This site already has users, and restore overwrites nothing. Use an empty CAPSITE_HOME and database."
+        )
+        raise Refusal("not-empty", message)
+    try:
+        with ZipFile(path) as archive:
+            _restore(archive)
+    except (BadZipFile, ZlibError, KeyError, ValueError):
+        message = _("%(file)s is damaged, or is not a capsite backup. Nothing was restored.")
+        raise Refusal("bad-backup", message % {"file": path}) from None
+
+
+def _restore(archive: ZipFile) -> None:
+    migration, secret = json.loads(archive.read("manifest.json"))["migration"], archive.read("secret")
+    if (APP, migration) not in MigrationLoader(None).graph.nodes:
+        raise Refusal("too-new", _("This backup comes from a newer capsite. Upgrade, then restore it."))
+    call_command("migrate", APP, migration, verbosity=0, skip_checks=True)
+    tables = _tables(migration)
+    with transaction.atomic(), connection.cursor() as cursor:
+        for model in tables:  # a site with no users holds only what its start put there
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
+        for model in tables:
+            with archive.open(f"{model._meta.db_table}.jsonl") as file:
+                columns = json.loads(file.readline())
+                while lines := file.readlines(BATCH_BYTES):
+                    _insert(cursor, model, columns, map(json.loads, lines))
+        for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+            cursor.execute(statement)
+        (settings.HOME / "secret").write_bytes(secret)
+        # A capsite.yaml that is here already was put here on purpose.
+        if "capsite.yaml" in archive.namelist() and not (settings.HOME / "capsite.yaml").exists():
+            archive.extract("capsite.yaml", settings.HOME)
+    call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _insert(cursor: Any, model: type[Model], columns: list[str], rows: Iterable[list[Any]]) -> None:
+    """Past the ORM's save, which would stamp rows with today's date."""
+    by_name = {field.attname: field for field in model._meta.fields}
+    fields, quote = [by_name[name] for name in columns], connection.ops.quote_name
+
+    def stored(field: Any, value: Any) -> Any:
+        return field.get_db_prep_save(field.to_python(value), cursor.db)
+
+    names, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
+    sql = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({marks})"
+    cursor.executemany(sql, [list(map(stored, fields, row)) for row in rows])

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext, gettext_noop
+
+from models_app import backup
+from models_app.management.base import CapsiteCommand
+
+
+class Command(CapsiteCommand):
+    help = gettext_noop("Loads a backup into a site that has no users yet.")
+    prepares = False  # the backup decides how far to migrate first
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> str:
+        backup.restore(file)
+        return gettext("Restored. Start the site with capsite serve.")

@@ -1,0 +1,70 @@
+import os
+import threading
+import zipfile
+
+import pytest
+from django.db import connection
+
+from capsite.client import Client
+from tests.fakes.provider import answer
+from tests.helpers import Installation
+
+SEED = """
+from models_app.models import Provider
+from models_app.providers.keys import seal
+Provider.objects.create(id="lab", preset="custom", base_url="{url}", sealed_key=seal("sk-test-0000"))
+"""
+
+
+@pytest.fixture
+def elsewhere(tmp_path, transactional_db):
+    """An empty site. When the tests run on PostgreSQL it does too, so the backup crosses from SQLite."""
+    site = Installation(tmp_path / "elsewhere")
+    name = f"{connection.settings_dict['NAME']}_restored"
+    if connection.vendor == "postgresql":
+        connection.cursor().execute(f"DROP DATABASE IF EXISTS {name}").execute(f"CREATE DATABASE {name}")
+        site.env["DATABASE_URL"] = f"{os.environ['TEST_DATABASE_URL'].rpartition('/')[0]}/{name}"
+    yield site
+    site.stop()
+
+
+def rows(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: sorted(archive.read(name).splitlines()) for name in archive.namelist()}
+
+
+def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_path):
+    installation.configure("defaults: {chat: lab/alpha}")
+    token = installation.token()
+    installation.run("shell", "-c", SEED.format(url=fake.url))
+    installation.start()
+    sdk = Client(installation.url, token)
+    sdk.ask(chat := sdk.create_conversation(), "迁移 plan")
+    before = sdk.get_conversation(chat)
+
+    fake.respond = lambda seen: answer("word ", 0.01, "word")
+    finished, statuses = threading.Event(), set()
+
+    def load():
+        while not finished.is_set():
+            statuses.add(sdk.ask(sdk.create_conversation(), "More")["status"])
+
+    (loader := threading.Thread(target=load)).start()
+    first = installation.run("backup", str(file := tmp_path / "site.zip"))
+    finished.set()
+    loader.join()
+    installation.stop()
+    assert (first.stderr, statuses, file.stat().st_mode & 0o077) == ("", {"done"}, 0)
+    assert "already has users" in installation.run("restore", str(file)).stderr
+
+    (cut := tmp_path / "cut.zip").write_bytes(file.read_bytes()[:-100])
+    assert "is damaged" in elsewhere.run("restore", str(cut)).stderr
+    assert elsewhere.run("restore", str(file)).stderr == ""
+    elsewhere.run("backup", str(again := tmp_path / "again.zip"))
+    assert {name: len(lines) for name, lines in rows(again).items()} == {n: len(v) for n, v in rows(file).items()}
+
+    elsewhere.start()
+    sdk = Client(elsewhere.url, token)
+    assert sdk.get_conversation(chat) == before
+    assert sdk.ask(sdk.create_conversation(), "And now?")["status"] == "done"
+    assert fake.posts[-1].headers["authorization"] == "Bearer sk-test-0000"
