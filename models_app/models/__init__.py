@@ -1,8 +1,9 @@
 from . import card, note, tool_server  # noqa: F401
 from .conversation import Conversation, Message
+from .invitation import Invitation
 from .provider import Model, Provider
 from .route import Route
 from .slot import Slot
 from .user import Token, User
 
-__all__ = ["Conversation", "Message", "Model", "Provider", "Route", "Slot", "Token", "User"]
+__all__ = ["Conversation", "Invitation", "Message", "Model", "Provider", "Route", "Slot", "Token", "User"]

@@ -31,17 +31,17 @@ class Token(models.Model):
     @classmethod
     def issue(cls, user: User, name: str) -> str:
         secret = "cap_" + secrets.token_urlsafe(32)
-        cls.objects.create(user=user, name=name, digest=_digest(secret))
+        cls.objects.create(user=user, name=name, digest=digest(secret))
         return secret
 
     @classmethod
     def find(cls, secret: str) -> "Token | None":
-        token = cls.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+        token = cls.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
         now = timezone.now()
         if token and (not token.used_at or now - token.used_at > timedelta(hours=1)):
             cls.objects.filter(pk=token.pk).update(used_at=now)
         return token
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

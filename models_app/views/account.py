@@ -1,10 +1,16 @@
-"""Signing in and out, and API tokens."""
+"""Signing in and out, joining, the account page and API tokens."""
 
 from typing import Any
 
 from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView, LogoutView, redirect_to_login
-from django.http import HttpResponse
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext
@@ -12,11 +18,12 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from models_app.models import Token
+from models_app.assistant import erasing
+from models_app.models import Invitation, Token
 from models_app.refusal import Refusal
 
 from .base import Request
-from .first_run import unclaimed
+from .first_run import SignUpForm, unclaimed
 
 
 class SignIn(LoginView):
@@ -32,6 +39,45 @@ def admin_login(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise Refusal("forbidden", gettext("Only an admin can open this page."), 403)
     return redirect_to_login(request.GET.get("next", "/admin/"))
+
+
+@login_not_required
+@transaction.atomic
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    if not Invitation.matching(secret).select_for_update():
+        raise Refusal(
+            "bad-link", gettext("This invitation is used up or out of date. Ask an admin for a new one."), 404
+        )
+    form = SignUpForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "account/join.html", {"form": form})
+    Invitation.matching(secret).delete()
+    login(request, form.save(), settings.AUTHENTICATION_BACKENDS[-1])
+    return redirect("home")
+
+
+class EraseForm(forms.Form):
+    password = forms.CharField(label=_("Your password"), strip=False, widget=forms.PasswordInput)
+    account = forms.BooleanField(label=_("Delete the account as well"), required=False)
+
+
+def account(request: Request) -> HttpResponse:
+    user, posted = request.user, request.POST
+    password = PasswordChangeForm(user, posted if "change" in posted else None)
+    password.fields["old_password"].widget.attrs["autofocus"] = False
+    if password.is_valid():
+        update_session_auth_hash(request, password.save())
+        messages.success(request, gettext("Your password is changed, and other devices are signed out."))
+        return redirect("account")
+    erase = EraseForm(posted if "erase" in posted else None)
+    if erase.is_valid():
+        if user.check_password(erase.cleaned_data["password"]):
+            erasing.erase(user, account=erase.cleaned_data["account"])
+            response = redirect("home")
+            response["Clear-Site-Data"] = '"storage"'  # drafts
+            return response
+        erase.add_error("password", gettext("That is not your password. Nothing was deleted."))
+    return render(request, "account/account.html", {"password": password, "erase": erase})
 
 
 class TokenForm(forms.Form):
@@ -56,6 +102,8 @@ def revoke(request: Request, token_id: int) -> HttpResponse:
 urlpatterns = [
     path("login", SignIn.as_view(), name="login"),
     path("logout", LogoutView.as_view(), name="logout"),
+    path("join/<secret>", join, name="join"),
+    path("settings", account, name="account"),
     path("settings/tokens", tokens, name="tokens"),
     path("settings/tokens/<int:token_id>/revoke", revoke, name="revoke-token"),
 ]

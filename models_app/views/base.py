@@ -4,6 +4,7 @@ import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import render, resolve_url
@@ -49,6 +50,11 @@ class PageMiddleware(LoginRequiredMiddleware):
             )
         response.setdefault("Cache-Control", "private, no-cache")
         return response
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    """A link for use outside this browser."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def toast(response: HttpResponse, message: str) -> HttpResponse:

@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
@@ -38,7 +39,7 @@ def unclaimed() -> bool:
     return not User.objects.filter(is_superuser=True).exists()
 
 
-class AdminForm(UserCreationForm):  # type: ignore[type-arg]
+class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username"]
@@ -50,10 +51,10 @@ def claim(request: HttpRequest, token: str) -> HttpResponse:
     if not (constant_time_compare(token, CLAIM) and unclaimed()):
         message = gettext("This link is used up or out of date. Sign in, or open the newest link in the terminal.")
         raise Refusal("bad-link", message, 404)
-    form = AdminForm(request.POST or None, instance=User(is_superuser=True))
+    form = SignUpForm(request.POST or None, instance=User(is_superuser=True))
     if not form.is_valid():
         return render(request, "account/claim.html", {"form": form})
-    login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
+    login(request, form.save(), settings.AUTHENTICATION_BACKENDS[-1])
     ready = route.resolve(conversations.blank(form.instance)).routable  # capsite.yaml may name a model
     return redirect("home" if ready else "welcome")
 

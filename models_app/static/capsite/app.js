@@ -54,7 +54,7 @@ dialog.addEventListener("mousedown", ({ target, offsetX: x, offsetY: y }) => {
 });
 
 function markCurrentPage() {
-  for (const link of document.querySelectorAll("#sidebar a.row")) {
+  for (const link of document.querySelectorAll("#sidebar a.row, .tabs a")) {
     if (link.pathname === location.pathname) link.ariaCurrent = "page";
   }
 }
