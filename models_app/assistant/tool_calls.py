@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from django.conf import settings
 from django.utils.translation import gettext_noop
 
 from models_app import events
@@ -80,7 +79,6 @@ class Runner:
                 prompts=self.prompts,
                 trusted_read_only=tool.trusted_read_only,
                 needs_person=tool.needs_person,
-                data_folder=str(settings.HOME),
             ),
             user_id=self.conversation.user_id,
             conversation_id=self.conversation.id,

@@ -54,5 +54,5 @@ def clear_all(monkeypatch):
     async def clear(call, *, tool_key, **about):
         asked.append((call, tool_key))
 
-    monkeypatch.setattr(cards, "clear", clear, raising=False)
+    monkeypatch.setattr(cards, "clear", clear)
     return asked
