@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 import uuid
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -63,9 +64,13 @@ class ToolServerForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"]
-        if url and not re.fullmatch(r"(?i)https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?([/?]\S*)?", url, re.ASCII):
-            raise ValidationError(gettext("Enter a URL such as https://example.com/mcp. Put passwords under Secrets."))
-        return url
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            if not url or (
+                parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+            ):
+                return url
+        raise ValidationError(gettext("Enter a URL such as https://example.com/mcp. Put passwords under Secrets."))
 
     def clean_secrets(self) -> dict[str, str]:
         secrets: dict[str, str] = {}
@@ -73,18 +78,24 @@ class ToolServerForm(forms.ModelForm):  # type: ignore[type-arg]
             if not line.strip() or line.lstrip().startswith("#"):
                 continue
             found = SECRET.fullmatch(line.strip())
-            unsendable = self.cleaned_data.get("url") and not (line.isascii() and line.strip().isprintable())
-            if not found or unsendable or found[1].lower() in map(str.lower, secrets):
+            if not found or not self.can_pass(found[1], found[3]) or found[1].lower() in map(str.lower, secrets):
                 message = gettext("Line %(number)d is not a new NAME=value or Header: value. Enter the secrets again.")
                 raise ValidationError(message % {"number": number})
             secrets[found[1]] = found[3]
         return secrets
 
+    def can_pass(self, name: str, value: str) -> bool:
+        """As a header, or as a variable."""
+        return value.isascii() and value.isprintable() if self.cleaned_data.get("url") else name.isidentifier()
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.errors and self.cleaned_data.get("secrets"):
+            self.add_error("secrets", gettext("Secrets are never shown again, so enter them once more."))
+
     def clean(self) -> None:
         super().clean()
         values, server = self.cleaned_data, self.instance
-        if values.get("secrets") and self.errors:
-            self.add_error("secrets", gettext("Secrets are never shown again, so enter them once more."))
         if not {"command", "url", "secrets"} <= values.keys():
             return
         if bool(values["command"]) == bool(values["url"]):

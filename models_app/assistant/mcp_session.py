@@ -21,6 +21,17 @@ from models_app.models.tool_server import ToolServer
 MAX_TOOLS = 1000
 LOG_TAIL_BYTES = 16_384
 
+# The SDK ends a server that will not exit, but not what a server leaves behind, and nothing if capsite is killed.
+# So a shell hands its pipes to the server, and kills its own process group once the server or capsite is gone.
+WATCH = """
+exec 3<&0
+exec "$@" <&3 3<&- &
+exec <&- >&- 2>/dev/null 3<&-
+while kill -0 $! && kill -0 $PPID; do command -p sleep 1; done
+kill -s KILL -- -$$
+"""
+WATCHER = ["/bin/sh", "-c", WATCH, "sh"] if os.name == "posix" else []
+
 # The SDK logs whatever a server sent, secrets included. Failures are reported by the session instead.
 for name in ("mcp", "client"):
     logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -57,7 +68,7 @@ class Session:
 
     async def connect(self, stack: AsyncExitStack) -> None:
         if self.server.command:
-            program, *args = shlex.split(self.server.command)
+            program, *args = *WATCHER, *shlex.split(self.server.command)
             # The SDK adds only HOME, PATH and the like. Not our own folder, where a server might load a .env file.
             parameters = StdioServerParameters(command=program, args=args, env=self.secrets, cwd=Path.home())
             transport = stdio_client(parameters, self.stderr)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from capsite.client import CapsiteError
+from capsite.client import CapsiteError, Client
 from models_app import background
 from models_app.assistant import tool_calls as loop
 from models_app.assistant import tool_servers
@@ -133,7 +133,7 @@ def test_stop_during_a_slow_tool_leaves_no_call_without_a_result(sdk, chat, fake
     until(lambda: mcp.calls, 30)
     sdk.stop(chat)
     assert sdk.ask(chat, "never mind, just say hello")["text"] == "Hello there."
-    assert paired(fake.posts[-1]) == {"call_0": loop.CUT_OFF}
+    assert paired(fake.posts[-1]) == {"call_0": f"Error: {loop.CUT_OFF}"}
     assert len(mcp.calls) == 1
 
 
@@ -157,7 +157,7 @@ def test_a_process_inherits_no_secret_and_a_crash_ends_in_a_result(sdk, chat, fa
     assert crashed.startswith(tool_servers.BROKE)
     assert crashed.endswith("Out of rope, with ***")
     assert stdio.calls == [("crash", {})]
-    harmless = {"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LC_CTYPE"}
+    harmless = {"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LC_CTYPE", "PWD", "SHLVL", "_"}
     assert json.loads(environment).keys() - harmless == {"HARBOUR_KEY"}
 
 
@@ -203,7 +203,7 @@ def test_two_users_never_share_a_process(sdk, stranger, chat, fake, stdio):
         (lambda http: {"url": http.address["url"]}, "HTTP 401"),
         (lambda http: {"url": http.address["url"] + "/nowhere", **BEARER}, "HTTP 404"),
         (lambda http: {"url": http.address["url"], "sealed_secrets": "from another site"}, "another site secret"),
-        (lambda http: {"command": "/no/such/program"}, "No such file"),
+        (lambda http: {"command": "/no/such/program"}, "/no/such/program"),
         (lambda http: {"command": "sh -c 'echo bad key $K >&2'", "sealed_secrets": sealed(K=KEY)}, "bad key ***"),
     ],
 )
@@ -222,6 +222,38 @@ def test_a_server_that_never_answers_is_given_up_on_and_ended(sdk, chat, tmp_pat
     sdk.switch_toolbox(chat, "mute")
     assert "> 0.3 s" in sdk.ask(chat, "go")["error"]["message"]
     until(lambda: not alive(int((tmp_path / "pid").read_text())))
+
+
+def test_what_a_server_leaves_behind_is_ended_too(sdk, chat, tmp_path):
+    command = shlex.join(["sh", "-c", f"sleep 100 >/dev/null & echo $! > {tmp_path}/pid"])
+    ToolServer.objects.create(name="messy", for_everyone=True, command=command)
+    sdk.switch_toolbox(chat, "messy")
+    sdk.ask(chat, "go")
+    until(lambda: not alive(int((tmp_path / "pid").read_text())))
+
+
+def test_killing_capsite_ends_a_frozen_server_and_the_call_gets_its_result(installation, fake, tmp_path):
+    mcp = StdioServer(tmp_path)
+    installation.configure(
+        f"providers: {{lab: {{preset: custom, base_url: '{fake.url}'}}}}\ndefaults: {{chat: lab/alpha}}"
+    )
+    token = installation.token()
+    installation.run("shell", "-c", f"ToolServer.objects.create(name='harbour', **{mcp.address!r})")
+    installation.start()
+    with Client(installation.url, token) as sdk:
+        chat = sdk.create_conversation()
+        sdk.switch_toolbox(chat, "harbour")
+        fake.queue(tool_calls(("harbour__freeze", {})))
+        sdk.prompt(chat, "go")
+        [card] = until(lambda: sdk.call("GET", "/approvals")["approvals"], 30)
+        sdk.call("POST", f"/approvals/{card['id']}", {"answer": "allow_once"})
+        until(lambda: mcp.calls)
+        installation.server.kill()
+        installation.server.wait()
+        until(lambda: not mcp.processes)
+        installation.start()
+        [use] = sdk.get_conversation(chat)["messages"][-1]["toolCalls"]
+    assert (use["status"], use["result"]) == ("error", loop.CUT_OFF)
 
 
 def refusal(action, *args):
