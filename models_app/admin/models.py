@@ -1,6 +1,5 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
@@ -11,8 +10,10 @@ from models_app.providers import local
 from models_app.providers.builtin.shelf import SHELF, gguf
 from models_app.providers.editing import validate_model_id
 
+from . import overrides, probing
 
-class ModelForm(forms.ModelForm):  # type: ignore[type-arg]
+
+class ModelForm(overrides.OverridesForm):
     def clean_model_id(self) -> str:
         validate_model_id(self.cleaned_data["model_id"])
         return str(self.cleaned_data["model_id"])
@@ -43,16 +44,23 @@ class ModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_filter = ["provider", "listed"]
     search_fields = ["model_id", "name"]
     ordering = ["provider", "pk"]
+    actions = [probing.probe, probing.sit_exam]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["provider", "model_id", "kind", *(["source"] if obj is None or obj.source else [])]
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        about = _("What you set here beats probes, the provider's list and the catalog. Empty fields change nothing.")
+        return [
+            (None, {"fields": ["provider", "model_id", "kind", *(["source"] if obj is None or obj.source else [])]}),
+            (_("Overrides"), {"fields": overrides.FIELDS, "description": about}),
+        ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["provider", "model_id"] if obj else []
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_superuser and not (obj and obj.provider_id == local.ID and obj.model_id in SHELF)
+        shipped = obj and obj.provider_id == local.ID and obj.model_id in (*SHELF, local.RULES.model)
+        return request.user.is_superuser and not shipped
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         obj.declared = obj.declared or not change
+        obj.overrides = form.overrides()
         obj.save()

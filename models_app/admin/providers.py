@@ -20,6 +20,7 @@ from models_app.providers.editing import save_provider
 from models_app.providers.explain import explain
 from models_app.providers.targets import endpoint_of, provider_obstacle
 
+from . import probing
 from .provider_form import PRESET_NAMES, ProviderForm
 
 
@@ -28,7 +29,7 @@ class ProviderAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = ProviderForm
     change_form_template = "admin/provider_form.html"
     list_display = ["id", "preset_name", "state", "model_count"]
-    actions = ["test_connection"]
+    actions = ["test_connection", probing.probe]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
         return Provider.objects.annotate(listed=Count("models", filter=Q(models__listed=True))).order_by("id")

@@ -10,7 +10,7 @@ from models_app.wire.types import Facts, Json
 from . import local
 from .presets import CATALOG_DATE, PRESETS, Preset, catalog
 
-NAMES = [field.name for field in fields(Facts)]
+NAMES = dict.fromkeys(field.name for field in fields(Facts))
 
 
 class Fact(NamedTuple):
@@ -39,16 +39,25 @@ def _layers(model: Model) -> Iterator[tuple[str, str, Json]]:
         yield "override", found["date"], {name: found["value"]}
 
 
-def sourced(model: Model) -> dict[str, Fact]:
-    return {name: Fact(value, source, date) for source, date, facts in _layers(model) for name, value in facts.items()}
+def sourced(model: Model, without: str = "") -> dict[str, Fact]:
+    """Each known fact from its strongest source, leaving out the source `without`."""
+    known: dict[str, Fact] = {}
+    for source, date, facts in _layers(model):
+        if source == without:
+            continue
+        for name, value in facts.items():
+            if value is not None and (name != "decision_exam" or source == "probe"):  # an exam has to be sat
+                known[name] = Fact(value, source, date)
+        if facts.get("input_modalities") is not None:
+            known["images"] = Fact("image" in facts["input_modalities"], source, date)
+    if (listed := known.get("input_modalities")) and (images := known["images"]).value != ("image" in listed.value):
+        others = [each for each in listed.value if each != "image"]
+        known["input_modalities"] = images._replace(value=[*others, "image"] if images.value else others)
+    return known
 
 
 def facts_of(model: Model, without: str = "") -> Facts:
-    merged: Json = {}
-    for source, _date, facts in _layers(model):
-        if source != without:
-            merged |= facts
-    return Facts(**{name: merged[name] for name in NAMES if name in merged})
+    return Facts(**{name: fact.value for name, fact in sourced(model, without).items() if name in NAMES})
 
 
 def limits_of(model: Model) -> Facts:

@@ -1,3 +1,184 @@
-from django.urls import URLPattern
+"""The capability matrix, and the pages from which an admin probes."""
 
-urlpatterns: list[URLPattern] = []
+import re
+from collections import defaultdict
+from datetime import UTC, datetime
+from functools import cache
+from html import escape
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from models_app.gate.exam_probe import exam_probe
+from models_app.models import Model, Provider
+from models_app.models.probe import ProbeRun
+from models_app.models.provider import KINDS
+from models_app.providers import local
+from models_app.providers.facts import Fact, preset_of, sourced
+from models_app.providers.offers import provider_name
+from models_app.providers.probe import jobs, runs, wording
+from models_app.providers.probe.measures import FACTS_PROBE
+from models_app.providers.probe.trials import Finding
+from models_app.refusal import Refusal
+
+from .base import Request
+
+COLUMNS = ["tools", "images", "effort_levels", "tool_name_rule", "reasoning_passback", "context_limit", "prices"]
+ABILITIES = ["tools", "images", "effort_levels", "decision_exam"]
+MAX_ROWS = 1000
+
+Row = tuple[Model, dict[str, Fact]]
+
+
+def family(model_id: str) -> str:
+    """The same for anthropic/claude-sonnet-5.5 at an aggregator and claude-sonnet-5-5 at its maker's."""
+    return re.sub(r"[._:]", "-", model_id.rpartition("/")[2].lower().removesuffix(":latest"))
+
+
+def origin(source: str, date: str) -> str:
+    if not date:
+        return str(wording.SOURCES[source])
+    days = (datetime.now(UTC) - datetime.fromisoformat(date).replace(tzinfo=UTC)).days
+    age = ngettext("%d day ago", "%d days ago", days) % days if days > 0 else _("today")
+    return f"{wording.SOURCES[source]} · {age}"
+
+
+def _families(providers: list[Provider], query: Any) -> list[list[Row]]:
+    words, kind, ability = query.get("q", "").lower().split(), query.get("kind"), query.get("can")
+    families: dict[str, list[Row]] = defaultdict(list)
+    for provider in providers:
+        if query.get("provider") not in (None, "", provider.id):
+            continue
+        for model in provider.models.all():
+            text = f"{model.ref} {model.name}".lower()
+            shown = (model.listed or model.probed or model.overrides) and model.ref != local.RULES.ref
+            if shown and all(word in text for word in words):
+                facts = sourced(model)
+                able = not ability or (ability in facts and facts[ability].value)
+                if able and (not kind or kind == (facts["kind"].value if "kind" in facts else "chat")):
+                    families[family(model.model_id)].append((model, facts))
+    if query.get("shared"):
+        return [rows for _name, rows in sorted(families.items()) if len({row[0].provider_id for row in rows}) > 1]
+    return [rows for _name, rows in sorted(families.items())]
+
+
+def _table(families: list[list[Row]], providers: list[Provider]) -> SafeString:
+    """Written here, where equal cells are made once: a template takes ten times as long over 500 models."""
+    names = {provider.id: escape(provider_name(provider)) for provider in providers}
+    kinds = {kind: f" · {label}" for kind, label in KINDS.items() if kind != "chat"}
+    unknown = f'<td class="unknown">{escape(_("Unknown"))}'
+    origins = cache(origin)
+    cells: dict[str, str] = {}
+
+    def cell(name: str, fact: Fact | None, differs: bool) -> str:
+        if fact is None:
+            return unknown
+        if (key := f"{name}{fact}") not in cells:
+            value = escape(wording.shown(name, fact.value))
+            value = f"<code>{value}</code>" if name == "tool_name_rule" and value == escape(fact.value) else value
+            cells[key] = f'{value}<small class="{fact.source}">{escape(origins(fact.source, fact.date))}</small>'
+        return ('<td class="differs">' if differs else "<td>") + cells[key]
+
+    html = []
+    for rows in families:
+        differing = [n for n in COLUMNS if rows[1:] and len({str(f[n].value) for _m, f in rows if n in f}) > 1]
+        html.append("<tbody>")
+        for model, facts in rows:
+            kind = kinds.get(facts["kind"].value, "") if "kind" in facts else ""
+            html.append(
+                f'<tr><th scope="row"><button hx-get="/matrix/{model.pk}">{escape(model.model_id)}</button>'
+                f"<small>{names[model.provider_id]}{kind}</small>"
+            )
+            if kind:  # the first five columns are about chat
+                html += ["<td>"] * 5
+            html += [cell(name, facts.get(name), name in differing) for name in (COLUMNS[5:] if kind else COLUMNS)]
+    return mark_safe("".join(html))
+
+
+def matrix(request: Request) -> HttpResponse:
+    providers = list(Provider.objects.filter(enabled=True))
+    families = _families(providers, request.GET)
+    context = {
+        "providers": [(provider.id, provider_name(provider)) for provider in providers],
+        "kinds": KINDS.items(),
+        "abilities": [(name, wording.LABELS[name]) for name in ABILITIES],
+        "columns": [wording.LABELS[name] for name in COLUMNS],
+        "table": _table(families[:MAX_ROWS], providers),
+        "count": sum(map(len, families)),
+        "cut": len(families) > MAX_ROWS,
+    }
+    return render(request, "matrix/table.html" if request.htmx else "matrix/page.html", context)
+
+
+def details(request: Request, pk: int) -> HttpResponse:
+    model = get_object_or_404(Model, pk=pk, provider__enabled=True)
+    known = sourced(model)
+    rows = [
+        {
+            "label": label,
+            "value": wording.shown(name, fact.value),
+            "origin": origin(fact.source, fact.date),
+            "evidence": request.user.is_superuser and model.probed.get(name, {}).get("evidence"),
+        }
+        for name, label in wording.LABELS.items()
+        if (fact := known.get(name))
+    ]
+    chat = "kind" not in known or known["kind"].value == "chat"
+    direct = preset_of(model.provider.preset).kind == "direct"
+    return render(request, "matrix/details.html", {"model": model, "rows": rows, "chat": chat, "direct": direct})
+
+
+def _admins_only(request: Request) -> None:
+    if not request.user.is_superuser:
+        raise Refusal("forbidden", _("Only an admin can probe. Ask one to do it."), 403)
+
+
+def confirmation(request: Any, refs: list[str], exam: bool) -> HttpResponse:
+    models = runs.choose(refs)
+    cost = wording.cost(len(models), (exam_probe() if exam else FACTS_PROBE).limit)
+    context = {"refs": "\n".join(model.ref for model in models), "exam": exam, "cost": cost}
+    return render(request, "matrix/confirm.html", context)
+
+
+def probe(request: Request) -> HttpResponse:
+    _admins_only(request)
+    if request.method != "POST":
+        return confirmation(request, request.GET.getlist("ref"), "exam" in request.GET)
+    models = runs.choose(request.POST.get("refs", "").splitlines())
+    jobs.start(models, exam_probe() if "exam" in request.POST else FACTS_PROBE)
+    return redirect("probes")
+
+
+def probes(request: Request) -> HttpResponse:
+    _admins_only(request)
+    every = list(ProbeRun.objects.order_by("-started_at", "ref"))
+    waiting = sum(run.running and not run.calls for run in every)
+    begun = sorted((run for run in every if run.calls), key=lambda run: not run.running)[:50]
+    shown = [
+        (run, [(wording.LABELS[f["fact"]], wording.outcome(Finding(**f)), f) for f in run.findings or []])
+        for run in begun
+    ]
+    context = {"runs": shown, "waiting": waiting, "busy": any(run.running for run in every)}
+    return render(request, "matrix/runs.html" if request.htmx else "matrix/probes.html", context)
+
+
+@require_POST
+def stop(request: Request) -> HttpResponse:
+    _admins_only(request)
+    jobs.stop()
+    return HttpResponse(status=204)
+
+
+urlpatterns = [
+    path("matrix", matrix, name="matrix"),
+    path("matrix/<int:pk>", details),
+    path("matrix/probe", probe, name="probe"),
+    path("matrix/probes", probes, name="probes"),
+    path("matrix/probes/stop", stop, name="stop-probes"),
+]

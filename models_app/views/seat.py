@@ -1,5 +1,6 @@
 """The model seat in the composer, the notices above it, and the picker that it opens."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -7,26 +8,17 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
 from django.urls import path
+from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from models_app.assistant import conversations
 from models_app.assistant.route import chat_health, resolve
 from models_app.models import Conversation
 from models_app.providers import local
 from models_app.providers.offers import Offer, chat_offers, provider_name
+from models_app.providers.probe.wording import EFFORTS, LABELS
 
 from .base import Request
-
-EFFORTS = {
-    "none": pgettext_lazy("effort", "Off"),
-    "minimal": gettext_lazy("Minimal"),
-    "low": gettext_lazy("Low"),
-    "medium": gettext_lazy("Medium"),
-    "high": gettext_lazy("High"),
-    "xhigh": gettext_lazy("Extra high"),
-    "max": gettext_lazy("Maximum"),
-}
 
 
 def seat_context(conversation: Conversation) -> dict[str, Any]:
@@ -52,6 +44,8 @@ def seat(request: Request, conversation_id: UUID) -> HttpResponse:
 
 def builtin_notes(offer: Offer) -> list[str]:
     """What a person should know before choosing a built-in model."""
+    if offer.model.ref == local.RULES.ref:
+        return [_("Local rules only, no model")]
     if not (builtin := local.builtin_of(offer.model)):
         return []
     notes = {local.RECOMMENDED: [_("Recommended")], local.STARTER: [_("Starter")]}.get(builtin.id, [])
@@ -64,15 +58,22 @@ def builtin_notes(offer: Offer) -> list[str]:
 
 def picker(request: Request, conversation_id: UUID) -> HttpResponse:
     route = resolve(conversations.owned(request.user, conversation_id)).route
+    labels = {"tools": str(LABELS["tools"]), "images": str(LABELS["images"]), "effort_levels": _("Effort")}
+
+    @cache
+    def badges(*texts: str) -> str:
+        return format_html_join("", '<span class="tag">{}</span>', zip(texts))
 
     def row(offer: Offer) -> dict[str, Any]:
-        model = offer.model
+        model, facts = offer
+        able = [label for fact, label in labels.items() if getattr(facts, fact)]
+        retiring = [_("Until %(date)s") % {"date": facts.expires}] if facts.expires else []
         return {
             "id": model.model_id,
             "name": str(model),
             "current": route and route.ref == model.ref,
             "failing": chat_health(request.user.pk, model.ref).degraded_until,
-            "notes": builtin_notes(offer),
+            "badges": badges(*builtin_notes(offer), *able, *retiring),
         }
 
     groups = [{"provider": each.provider, "name": each.name, "rows": map(row, each.offers)} for each in chat_offers()]

@@ -15,11 +15,10 @@ def preflight(request: Request, facts: Facts) -> None:
                 raise ModelError(Code.TOOL_UNSUPPORTED, tool=tool.name, rule=rule.pattern)
     if request.effort and facts.effort_levels is not None and request.effort not in facts.effort_levels:
         raise ModelError(Code.EFFORT_UNSUPPORTED, effort=request.effort)
-    if facts.input_modalities is not None:
-        for message in request.messages:
-            for part in message.parts:
-                if isinstance(part, Media) and modality(part) not in facts.input_modalities:
-                    raise ModelError(Code.INPUT_UNSUPPORTED, modality=modality(part))
+    for kind in (modality(part) for message in request.messages for part in message.parts if isinstance(part, Media)):
+        unlisted = facts.input_modalities is not None and kind not in facts.input_modalities
+        if unlisted or (kind == "image" and facts.images is False):
+            raise ModelError(Code.INPUT_UNSUPPORTED, modality=kind)
 
 
 def modality(media: Media) -> str:

@@ -18,6 +18,7 @@ class Facts:
     effort_levels: list[str] | None = None  # the level "none" is shown as Off
     tools: bool | None = None
     input_modalities: list[str] | None = None  # of "text", "image", "pdf", "audio", "video"
+    images: bool | None = None  # can be known when the other modalities are not
     context_limit: int | None = None
     output_limit: int | None = None
     supported_parameters: list[str] | None = None

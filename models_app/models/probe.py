@@ -1,0 +1,24 @@
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+SILENCE = timedelta(minutes=5)  # longer than any one call may take
+
+
+class ProbeRun(models.Model):
+    """The latest probe of one model that an admin started, kept so that any process can show its progress."""
+
+    ref = models.CharField(primary_key=True, max_length=341)
+    calls = models.PositiveIntegerField(default=0)
+    limit = models.PositiveIntegerField(default=0)
+    findings = models.JSONField(null=True)  # None until it ends
+    started_at = models.DateTimeField(default=timezone.now)
+    alive_at = models.DateTimeField(null=True)  # None once it has ended, in whichever way
+
+    def __str__(self) -> str:
+        return self.ref
+
+    @property
+    def running(self) -> bool:
+        return self.alive_at is not None and timezone.now() - self.alive_at < SILENCE

@@ -1,0 +1,1 @@
+"""Measuring what one provider does with one model, by making real calls."""
