@@ -44,7 +44,9 @@ class ToolServerForm(forms.ModelForm):  # type: ignore[type-arg]
         }
         help_texts = {
             "name": _("The model sees it in front of each tool's name. It cannot be changed later."),
-            "command": _("For a stdio server. It runs on this machine with capsite's own rights, and without a shell."),
+            "command": _(
+                "For a stdio server. It runs on this machine with capsite's own rights. Variables are not expanded."
+            ),
             "url": _("For a Streamable HTTP server. Fill in either the command or the URL."),
             "for_everyone": _("Otherwise only admins and the people ticked below may use it."),
             "trusted": _("Where approvals are delegated, a tool that says it only reads may then run without asking."),

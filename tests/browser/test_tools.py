@@ -28,6 +28,8 @@ def test_switch_a_server_on_watch_its_calls_and_stop(open_page, chat, fake, tmp_
     send(page, "When is high tide?")
     states = page.locator(".tool-use .tag")
     expect(states).to_have_text([done, running], timeout=30_000)
+    page.reload()
+    expect(states).to_have_text([done, running])
     for row in page.locator(".tool-use summary").all():
         row.click()
     page.click("#stop")
