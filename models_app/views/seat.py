@@ -62,7 +62,7 @@ def picker(request: Request, conversation_id: UUID) -> HttpResponse:
 
     @cache
     def badges(*texts: str) -> str:
-        return format_html_join("", '<span class="tag">{}</span>', zip(texts))
+        return format_html_join(" ", '<span class="tag">{}</span>', zip(texts))
 
     def row(offer: Offer) -> dict[str, Any]:
         model, facts = offer

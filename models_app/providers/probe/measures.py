@@ -67,10 +67,16 @@ async def _passback(trials: Trials, answer: list[Part]) -> str:
         turn = Message("assistant", [*parts, *results], trials.target.route.ref)
         request = trials.request(QUESTION, turn, tools=[WEATHER])
         if await trials.attempt(form, request, "reason|think|signature", reasoning_passback=form):
+            if form == "none" and any(map(_signed, parts)):
+                raise Inconclusive("signed")
             if form == "none" and not thoughts and trials.known.reasoning_passback not in (None, "none"):
                 raise Inconclusive("no-reasoning")
             return form
     raise Inconclusive("no-form")
+
+
+def _signed(part: Part) -> bool:
+    return isinstance(part, ToolCall) and not {"thoughtSignature", "extra_content"}.isdisjoint(part.state or {})
 
 
 async def _images(trials: Trials) -> bool:

@@ -21,12 +21,12 @@ def _offering(trials: Trials, *names: str) -> Request:
 
 
 async def _takes(trials: Trials, *names: str) -> bool:
-    tried = ", ".join(name if len(name) < 30 else f"{name[0]} × {len(name)}" for name in names)
+    tried = ", ".join(name if len(name) < 30 else f"{name[:24]}… ({len(name)})" for name in names)
     return bool(await trials.attempt(tried, _offering(trials, *names), "name|pattern|function"))
 
 
-def _inside(kind: str) -> str:
-    return f"a{SAMPLES[kind]}b"
+def _inside(*kinds: str) -> str:
+    return f"a{''.join(SAMPLES[kind] for kind in kinds)}b"
 
 
 def _leading(kind: str) -> str:
@@ -34,11 +34,11 @@ def _leading(kind: str) -> str:
 
 
 async def name_rule(trials: Trials, tools_work: bool) -> str:
-    if await _takes(trials, *map(_inside, SAMPLES), *map(_leading, SAMPLES), "a" * LONGEST):
+    if await _takes(trials, _inside(*SAMPLES).ljust(LONGEST, "a"), *map(_leading, SAMPLES)):
         if not tools_work:  # a server that drops the tools takes any name
             raise Inconclusive("no-call")
         return _anything(trials)
-    usual = await _takes(trials, *map(_inside, COMMON))
+    usual = await _takes(trials, _inside(*COMMON))
     inside = [kind for kind in SAMPLES if (usual and kind in COMMON) or await _takes(trials, _inside(kind))]
     first = inside
     if inside and not await _takes(trials, *map(_leading, inside)):

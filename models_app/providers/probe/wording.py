@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.utils.translation import gettext, ngettext, pgettext_lazy
+from django.utils.translation import gettext, ngettext, pgettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from models_app.models.provider import KINDS
@@ -66,6 +66,7 @@ DOUBTS = {
     "no-tools": _("The model takes no tools."),
     "our-tool": _("The server objected to the probe's own tool."),
     "no-reasoning": _("The model did not reason this time."),
+    "signed": _("The model signs its calls, and signatures always go back."),
     "no-form": _("The server refused the tool's result in every form."),
     "not-seen": _("The server took the image, but the model did not say what it shows."),
     "any-level": _("The server also takes a made-up level, so it has shown none."),
@@ -80,7 +81,8 @@ def shown(fact: str, value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{name}={setting}" for name, setting in value.items()]
     if isinstance(value, list):
-        return ", ".join(str(words.get(each, each)) for each in value) or str(pgettext_lazy("fact", "None"))
+        comma = pgettext("between the items of a list", ", ")
+        return comma.join(str(words.get(each, each)) for each in value) or pgettext("fact", "None")
     return f"{value:,}" if fact.endswith("_limit") else str(words.get(value, value))
 
 
