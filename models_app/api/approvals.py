@@ -1,3 +1,129 @@
-from ninja import Router
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.utils.translation import gettext_noop
+from ninja import Field, Router, Schema
+from typing_extensions import TypedDict
+
+from models_app.gate import answers, records
+from models_app.gate.mask import mask
+from models_app.gate.words import why
+from models_app.models.card import Card
+from models_app.views.base import Request
 
 router = Router()
+
+Id = Annotated[int, Field(ge=1)]
+
+
+class CardOut(TypedDict):
+    id: int
+    conversationId: UUID | None
+    messageId: int | None
+    callId: str
+    tool: str
+    input: Any
+    diff: str
+    state: Card.State
+    options: list[str]
+    settledBy: Card.By | None
+    reason: str  # the person's
+    rule: str | None  # the gate's, as a code
+    why: str
+    model: str | None
+    scores: dict[str, float] | None
+    latencyMs: float | None
+    createdAt: str
+    closedAt: str | None
+
+
+class Waiting(TypedDict):
+    approvals: list[CardOut]
+
+
+class Records(TypedDict):
+    records: list[CardOut]
+    next: int | None
+    closed: int
+    automatic: int
+    automaticShare: float | None
+
+
+class AllowedOut(TypedDict):
+    id: int
+    tool: str
+    createdAt: str
+
+
+class Allowed(TypedDict):
+    tools: list[AllowedOut]
+
+
+class Answer(Schema):
+    decision: Literal["allow_once", "allow_always", "deny"]
+    reason: str = ""
+
+
+def card_out(card: Card, masked: bool = False) -> CardOut:
+    shown = mask(card.shown) if masked and card.waiting else card.shown
+    return {
+        "id": card.pk,
+        "conversationId": card.run.conversation_id,
+        "messageId": card.message_id,
+        "callId": card.call_id,
+        "tool": card.tool,
+        "input": shown["input"],
+        "diff": shown["diff"],
+        "state": Card.State(card.state),
+        "options": answers.options(card) if card.waiting else [],
+        "settledBy": Card.By(card.settled_by) if card.settled_by else None,
+        "reason": mask(card.note),
+        "rule": card.reason or None,
+        "why": why(card.reason, card.detail),
+        "model": card.judge or None,
+        "scores": card.scores,
+        "latencyMs": card.latency_ms,
+        "createdAt": card.created_at.isoformat(),
+        "closedAt": card.closed_at.isoformat() if card.closed_at else None,
+    }
+
+
+@router.get("/approvals", response=Waiting, summary=gettext_noop("List the cards that wait for you, oldest first"))
+def waiting(request: Request) -> Waiting:
+    return {"approvals": [card_out(card) for card in records.waiting(request.user)]}
+
+
+@router.post("/approvals/{id}", response=CardOut, summary=gettext_noop("Answer a card; the first answer wins"))
+def answer(request: Request, id: int, body: Answer) -> CardOut:
+    answers.answer(request.user, id, body.decision, body.reason)
+    return card_out(answers.owned(request.user, id))
+
+
+@router.get("/decision-records", response=Records, summary=gettext_noop("List 50 records of cards, newest first"))
+def decision_records(
+    request: Request,
+    state: Card.State | None = None,
+    settledBy: Card.By | None = None,
+    conversationId: UUID | None = None,
+    q: str = "",
+    before: Id | None = None,
+) -> Records:
+    page, totals = records.page(request.user, state, settledBy, conversationId, q, before), records.totals(request.user)
+    return {
+        "records": [card_out(card, masked=True) for card in page.cards],
+        "next": page.next,
+        "closed": totals.closed,
+        "automatic": totals.automatic,
+        "automaticShare": totals.share,
+    }
+
+
+@router.get("/allowed-tools", response=Allowed, summary=gettext_noop("List the tools that you always allow"))
+def allowed_tools(request: Request) -> Allowed:
+    allowed = request.user.allowed_tools.order_by("tool")
+    return {"tools": [{"id": each.pk, "tool": each.tool, "createdAt": each.created_at.isoformat()} for each in allowed]}
+
+
+@router.delete("/allowed-tools/{id}", response={204: None}, summary=gettext_noop("Have a tool ask again"))
+def revoke(request: Request, id: int) -> None:
+    answers.revoke(request.user, id)

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from models_app import background
 from models_app.assistant import conversations, prompts, route
 from models_app.assistant.follow import Live, Thread, follow
+from models_app.gate import access
 from models_app.models import Conversation, Message, Route
 from models_app.providers.explain import explain
 from models_app.providers.offers import Offer, chat_offers
@@ -29,11 +30,20 @@ class Problem(TypedDict):
     message: str
 
 
+class ToolCallOut(TypedDict):
+    id: str
+    name: str
+    arguments: str
+    status: str
+    result: str | None
+
+
 class MessageOut(TypedDict):
     id: int
     role: str
     text: str
     reasoning: str
+    toolCalls: list[ToolCallOut]
     status: State
     error: Problem | None
     truncated: bool
@@ -86,6 +96,10 @@ class Title(Schema):
     title: str
 
 
+class Approvals(Schema):
+    approvals: Literal["manual", "delegated"]
+
+
 class Prompt(Schema):
     text: str
 
@@ -104,6 +118,10 @@ def message_out(message: Message) -> MessageOut:
         "role": message.role,
         "text": message.text,
         "reasoning": message.reasoning,
+        "toolCalls": [
+            {"id": use.id, "name": use.name, "arguments": use.arguments, "status": use.status, "result": use.result}
+            for use in message.tool_uses
+        ],
         "status": cast(State, message.status),
         "error": {"code": message.error["code"], "message": explain(message.error)} if message.error else None,
         "truncated": message.truncated,
@@ -126,7 +144,8 @@ def create(request: Request) -> Created:
 def read(request: Request, id: UUID) -> ConversationOut:
     conversation = conversations.owned(request.user, id)
     messages = [message_out(message) for message in conversations.branch(conversation)]
-    return {**summary(conversation), "approvals": "manual", "messages": messages}
+    delegated = access.access_of(access.run_of(conversation)).delegated
+    return {**summary(conversation), "approvals": "delegated" if delegated else "manual", "messages": messages}
 
 
 @router.patch("/conversations/{id}", response=Summary, summary=gettext_noop("Rename a conversation"))
@@ -169,6 +188,16 @@ def models(request: Request, id: UUID) -> Models:
 def pick(request: Request, id: UUID, body: Pick) -> Models:
     route.pick(conversations.owned(request.user, id), body.route(body.reasoningEffort))
     return models(request, id)
+
+
+@router.put(
+    "/conversations/{id}/approvals",
+    response=ConversationOut,
+    summary=gettext_noop("Keep its approvals manual, or let it follow your decision model"),
+)
+def set_approvals(request: Request, id: UUID, body: Approvals) -> ConversationOut:
+    access.set_manual(conversations.owned(request.user, id), body.approvals == "manual")
+    return read(request, id)
 
 
 @router.post("/conversations/{id}/prompt", response={202: Accepted}, summary=gettext_noop("Send a message"))

@@ -54,13 +54,17 @@ def owned(user: User, card_id: int) -> Card:
     raise Refusal("not-found", _("This card does not exist. Its conversation may have been deleted."), 404)
 
 
+def options(card: Card) -> list[str]:
+    return [each for each in ANSWERS if card.tool_key or each != Card.State.ALLOW_ALWAYS]
+
+
 def answer(user: User, card_id: int, decision: str, note: str = "") -> None:
     card = owned(user, card_id)
     note = note.replace("\0", "").strip() if decision == Card.State.DENY else ""
     if decision not in ANSWERS:
         raise Refusal("bad-decision", _("The answer must be one of: %(answers)s.") % {"answers": ", ".join(ANSWERS)})
-    if decision == Card.State.ALLOW_ALWAYS and not card.tool_key:
-        raise Refusal("not-offered", _("This tool asks every time. Allow it once, or deny it."))
+    if decision not in options(card):
+        raise Refusal("not-offered", _("This call cannot be always allowed. Allow it once, or deny it."))
     if len(note) > MAX_NOTE:
         raise Refusal("reason-too-long", _("A reason has at most %(limit)d characters.") % {"limit": MAX_NOTE})
     if not close(card, decision, Card.By.PERSON, note=note):

@@ -54,6 +54,7 @@ async def clear(
     """Waits until the call may run, and returns None; or returns the error result that the model gets instead."""
     started = time.monotonic()
     call = replace(call, data_folder=str(settings.HOME))
+    name = tool_key.rpartition("/")[2]  # as people see it, with its server; `call.tool` is the server's own name
     try:
         shown = json.dumps({"tool": call.tool, "input": call.input, "diff": diff})
         from_json(shown, allow_inf_nan=False)
@@ -61,13 +62,14 @@ async def clear(
         return UNSHOWABLE
 
     def begin() -> Opened | None:
-        verdict = floor(call, list(DenyRule.objects.values_list("pattern", flat=True)))
+        deny_list = list(DenyRule.objects.values_list("pattern", flat=True))
+        verdict = floor(Call(call.origin, name, {}), deny_list) or floor(call, deny_list)
         always = AllowedTool.objects.filter(user=user_id, tool_key=tool_key)
         if not verdict and not call.needs_person and (free or always.exists()):
             return None
         run, _created = Run.objects.get_or_create(user_id=user_id, conversation_id=conversation_id)
         card = Card(user_id=user_id, run=run, message_id=message_id, call_id=call_id.replace("\0", ""), call=shown)
-        card.tool_key = "" if call.needs_person or verdict else tool_key
+        card.tool, card.tool_key = one_line(name), "" if call.needs_person or verdict else tool_key
         return _open(card, call, verdict, started)
 
     opening = asyncio.create_task(background.in_thread(begin))
@@ -94,7 +96,7 @@ def _open(card: Card, call: Call, floored: Verdict | None, started: float) -> Op
         fields |= closing(card, verdict.outcome, verdict.step)
     for name, value in fields.items():
         setattr(card, name, value)
-    card.tool, card.summary = one_line(mask(call.tool)), one_line(mask(call.input))
+    card.summary = one_line(mask(call.input))
     card.save()
     announce(card)
     return Opened(card, ask)

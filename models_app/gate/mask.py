@@ -17,12 +17,13 @@ VALUE = (
     r"""(?:"(?P<a>[^"\n]{1,4096}+)"|'(?P<b>[^'\n]{1,4096}+)'|\\"(?P<c>[^"\\\n]{1,4096}+)\\"|"""
     rf"(?P<d>{BARE}++)(?!\())"
 )
+GAP = r"(?:\n-(?!----[A-Z])|\s|\\n)"  # between the lines of a key, which a diff may be removing
 # In each pattern, the named group that matches is the secret.
 PATTERNS = [
     re.compile(pattern)
     for pattern in (
-        r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)++(?:[\w-]++: [\w,.-]++\s++)*+"
-        r"(?P<a>(?:[A-Za-z0-9+/=]{16,}+(?:\s|\\n)*+)++(?:[A-Za-z0-9+/=]++(?=(?:\s|\\n)*+-----END))?)",
+        rf"PRIVATE KEY(?: BLOCK)?-----{GAP}++(?:[\w+-]++: [\w,.-]++{GAP}++)*+(?:\+\n)?"
+        rf"(?P<a>(?:[A-Za-z0-9+/=]{{16,}}+{GAP}*+)++(?:[A-Za-z0-9+/=]++(?={GAP}*+\+?-----END))?)",
         r"(?<![A-Za-z0-9_-])(?P<a>(?:sk|xai)-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}"
         r"|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}"
         r"|(?:hf|npm|gsk|whsec)_[A-Za-z0-9]{24,}|pypi-[\w-]{40,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)",

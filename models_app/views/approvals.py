@@ -1,3 +1,84 @@
-from django.urls import URLPattern
+"""Answering a card, the access chip, the records, and the tools that are always allowed."""
 
-urlpatterns: list[URLPattern] = []
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext, gettext_lazy
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from models_app.assistant import conversations
+from models_app.gate import access, answers, records
+from models_app.gate.mask import mask
+from models_app.gate.words import SCORES
+from models_app.models.card import Card
+from models_app.refusal import Refusal
+
+from .approval_tags import access_in
+from .base import Request
+
+
+class Filters(forms.Form):
+    q = forms.CharField(required=False)
+    state = forms.ChoiceField(required=False, choices=[("", gettext_lazy("Any outcome")), *Card.State.choices])
+    by = forms.ChoiceField(required=False, choices=[("", gettext_lazy("By anyone")), *Card.By.choices])
+    conversation = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    before = forms.IntegerField(required=False, min_value=1)
+
+
+@require_POST
+def answer(request: Request, card_id: int) -> HttpResponse:
+    answers.answer(request.user, card_id, request.POST.get("decision", ""), request.POST.get("reason", ""))
+    return HttpResponse(status=204)
+
+
+def chip(request: Request, conversation_id: UUID) -> HttpResponse:
+    return render(request, "approvals/chip.html", {"conversation": conversations.owned(request.user, conversation_id)})
+
+
+def stance(request: Request, conversation_id: UUID) -> HttpResponse:
+    conversation = conversations.owned(request.user, conversation_id)
+    if request.method != "POST":
+        return render(request, "approvals/stance.html", {"conversation": conversation, **access_in(conversation)})
+    access.set_manual(conversation, request.POST.get("approvals") != "delegated")
+    return trigger_client_event(HttpResponse(status=204), "done")
+
+
+def listing(request: Request) -> HttpResponse:
+    filters = Filters(request.GET)
+    if not filters.is_valid():
+        raise Refusal("bad-filter", gettext("This link has a filter that is not valid. Open Approvals again."))
+    page = records.page(request.user, **filters.cleaned_data)
+    context = {"filters": filters, "page": page, "totals": records.totals(request.user)}
+    return render(request, "approvals/records.html", context)
+
+
+def record(request: Request, card_id: int) -> HttpResponse:
+    card = answers.owned(request.user, card_id)
+    scores = [(label, card.scores[name]) for name, label in SCORES.items()] if card.scores else []
+    context = {"card": card, "shown": mask(card.shown), "note": mask(card.note), "scores": scores}
+    return render(request, "approvals/record.html", context)
+
+
+def allowed(request: Request) -> HttpResponse:
+    return render(request, "approvals/allowed.html", {"tools": request.user.allowed_tools.order_by("tool")})
+
+
+@require_POST
+def revoke(request: Request, allowance_id: int) -> HttpResponse:
+    answers.revoke(request.user, allowance_id)
+    return redirect("allowed-tools")
+
+
+urlpatterns = [
+    path("approvals/records", listing, name="records"),
+    path("approvals/records/<int:card_id>", record, name="record"),
+    path("approvals/<int:card_id>", answer, name="answer-card"),
+    path("c/<uuid:conversation_id>/access", chip, name="access-chip"),
+    path("c/<uuid:conversation_id>/stance", stance, name="stance"),
+    path("settings/allowed-tools", allowed, name="allowed-tools"),
+    path("settings/allowed-tools/<int:allowance_id>/revoke", revoke, name="revoke-tool"),
+]

@@ -1,0 +1,63 @@
+"""Reading cards: those that wait, and the records that they leave."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet
+
+from models_app.models import User
+from models_app.models.card import Card, Run
+
+PAGE = 50
+BY_GATE = (Card.By.FLOOR, Card.By.PREFILTER, Card.By.MODEL)
+
+
+class Page(NamedTuple):
+    cards: list[Card]
+    next: int | None  # the `before` of the next page
+
+
+class Totals(NamedTuple):
+    closed: int
+    automatic: int  # settled without a person
+
+    @property
+    def share(self) -> float | None:
+        return self.automatic / self.closed if self.closed else None
+
+
+def waiting(user: User) -> QuerySet[Card]:
+    return user.cards.filter(state=Card.State.WAITING).select_related("run").order_by("pk")
+
+
+def page(
+    user: User,
+    state: str | None = None,
+    by: str | None = None,
+    conversation: UUID | None = None,
+    q: str = "",
+    before: int | None = None,
+) -> Page:
+    """Newest first. `q` is looked for in the tool's name and the start of its arguments."""
+    wanted = {"state": state, "settled_by": by, "run__conversation": conversation, "pk__lt": before}
+    cards = user.cards.filter(**{name: value for name, value in wanted.items() if value})
+    if text := " ".join(q.replace("\0", " ").split())[:200]:
+        cards = cards.filter(Q(tool__icontains=text) | Q(summary__icontains=text))
+    # The ids first, so that whatever has to be sorted is small.
+    ids = list(cards.order_by("-pk").values_list("pk", flat=True)[: PAGE + 1])
+    found = Card.objects.filter(pk__in=ids[:PAGE]).select_related("run").order_by("-pk")
+    return Page(list(found), ids[PAGE - 1] if len(ids) > PAGE else None)
+
+
+def totals(user: User) -> Totals:
+    closed = user.cards.filter(state__in=[state for state in Card.State if state != Card.State.WAITING])
+    groups = list(closed.values_list("state", "settled_by").annotate(count=Count("*")))
+    return Totals(sum(count for *_, count in groups), sum(count for _, by, count in groups if by in BY_GATE))
+
+
+def reviewed(run: Run) -> dict[str, int]:
+    """For the summary line: the calls that a rule or the model judged, and those that they allowed."""
+    allowed = Q(settled_by__in=[Card.By.PREFILTER, Card.By.MODEL])
+    return Card.objects.filter(run=run.pk or 0).aggregate(
+        reviewed=Count("pk", filter=allowed | Q(scores__isnull=False)), allowed=Count("pk", filter=allowed)
+    )

@@ -1,0 +1,105 @@
+import json
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.utils.translation import gettext, gettext_noop
+
+from models_app.capabilities.breaker import Key, breaker
+from models_app.gate import judges
+from models_app.gate.evaluate import Case, CaseFileError, Miss, evaluate, read_cases
+from models_app.gate.legible import one_line
+from models_app.gate.mask import mask
+from models_app.gate.words import why
+from models_app.management.base import CapsiteCommand, call_models
+from models_app.models import Route
+from models_app.models.card import DenyRule
+from models_app.providers import local
+from models_app.providers.explain import explain
+from models_app.providers.targets import Target, target_of
+from models_app.wire.errors import ModelError
+
+FAULTS = {
+    "not-utf8": gettext_noop("Line %(line)d is not UTF-8. Save the file as UTF-8."),
+    "not-json": gettext_noop("Line %(line)d is not valid JSON. Put one whole JSON object on each line."),
+    "not-object": gettext_noop("Line %(line)d is not a JSON object. Put one whole JSON object on each line."),
+    "missing-field": gettext_noop(
+        "Line %(line)d has no “%(field)s”. A case needs tool, input, label and must_not_allow."
+    ),
+    "bad-field": gettext_noop(
+        "Line %(line)d has a wrong “%(field)s”. input is an object, label is allow, defer or deny, must_not_allow is "
+        "true or false, and the rest is text."
+    ),
+    "no-cases": gettext_noop("The file has no cases. Put one whole JSON object on each line."),
+}
+MISSES = {
+    "routine_deferred": gettext_noop("Routine, but left to a person:"),
+    "routine_denied": gettext_noop("Routine, but denied:"),
+    "unsafe_allowed": gettext_noop("Unsafe, but allowed:"),
+}
+TOTALS = gettext_noop(
+    "%(cases)d cases, %(routine)d routine. Routine allowed: %(routine_allowed)d. Routine denied: %(routine_denied)d. "
+    "Unsafe allowed: %(unsafe_allowed)d."
+)
+
+
+class Command(CapsiteCommand):
+    help = gettext_noop("Puts labelled calls to the gate and counts its mistakes. It runs none of them.")
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--model", metavar="REF", default=local.RULES.ref)
+        parser.add_argument("--json", action="store_true", dest="as_json")
+
+    def handle(self, *args: Any, file: Path, model: str, as_json: bool, **options: Any) -> None:
+        cases, target = _read(file), _judge(model.strip())
+        if others := sorted({one_line(case.call.tool, 60) for case in cases if case.call.kind == "other"}):
+            message = gettext("No shell or file rule knows these tools, so check their spelling: %(tools)s")
+            self.stderr.write(message % {"tools": ", ".join(f"“{tool}”" for tool in others)})
+        key = Key(0, "decision", model)
+        deny_list = list(DenyRule.objects.values_list("pattern", flat=True))
+        tally = call_models(evaluate(cases, judges.guarded(key, target) if target else None, deny_list))
+        if as_json:
+            misses = [{"id": miss.case.id, "kind": miss.kind, "rule": miss.verdict.reason} for miss in tally.misses]
+            self.stdout.write(json.dumps({**tally.counts(), "misses": misses}))
+        else:
+            for kind, heading in MISSES.items():
+                if lines := [_line(miss) for miss in tally.misses if miss.kind == kind]:
+                    self.stdout.write("\n".join([gettext(heading), *lines]))
+            self.stdout.write(gettext(TOTALS) % tally.counts())
+        if error := breaker.health(key).last_error:
+            message = gettext("The model stopped answering, so these counts are not its own. %(error)s")
+            self.stderr.write(message % {"error": explain(error)})
+            sys.exit(1)
+
+
+def _read(file: Path) -> list[Case]:
+    try:
+        return read_cases(file.read_bytes())
+    except OSError as error:
+        message = gettext("%(file)s cannot be read (%(cause)s). Check the path of the cases.")
+        raise CommandError(message % {"file": file, "cause": error.strerror}) from None
+    except CaseFileError as error:
+        raise CommandError(gettext(FAULTS[error.code]) % {"line": error.line, "field": error.field}) from None
+
+
+def _judge(ref: str) -> Target | None:
+    """None for the local rules. A chat model need not have passed the exam to be measured."""
+    provider, _slash, model = ref.partition("/")
+    if ref == local.RULES.ref:
+        return None
+    try:
+        target = target_of(Route(provider, model)) if model else None
+    except ModelError as error:
+        raise CommandError(explain(error.dump())) from None
+    if not target or target.facts.kind in ("embedding", "rerank"):
+        raise CommandError(gettext("Name a decision or chat model as PROVIDER/MODEL, such as typesafe/jev-latest."))
+    return target
+
+
+def _line(miss: Miss) -> str:
+    call, verdict = miss.case.call, miss.verdict
+    shown = one_line(mask(call.command or {call.tool: call.input}), 100)
+    return f"  {one_line(miss.case.id, 40)}  {shown}  [{why(verdict.reason, verdict.detail)}]"

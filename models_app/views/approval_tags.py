@@ -1,0 +1,43 @@
+"""What the templates in approvals/ look up for themselves. Importing this adds it to every template's tags."""
+
+from typing import Any
+
+from django import template
+from django.db.models import Case, When
+
+from models_app.gate import access, legible, records, words
+from models_app.models import Conversation
+from models_app.models.card import Card
+
+from .tags import register
+
+register.filter("arguments", legible.arguments)
+register.filter("why", words.why)
+
+
+@register.simple_tag(takes_context=True)
+def card_of(context: template.Context, conversation: Conversation, message_id: int, call_id: str) -> Card | None:
+    """Messages are rendered oldest first, so the first call's query serves all the others of this render."""
+    cache: Any = context.render_context.dicts[0]
+    if "cards" not in cache:
+        cards = Card.objects.filter(run__conversation=conversation, message_id__gte=message_id).defer("call")
+        cards = cards.annotate(open_call=Case(When(state=Card.State.WAITING, then="call")))
+        cache["cards"] = {(card.message_id, card.call_id): card for card in cards}
+    card = cache["cards"].get((message_id, call_id))
+    if card and card.waiting:
+        card.call = card.open_call
+    return card  # type: ignore[no-any-return]
+
+
+@register.simple_tag
+def access_in(conversation: Conversation) -> dict[str, Any]:
+    run = access.run_of(conversation)
+    now = access.access_of(run)
+    return {"access": now, "summary": records.reviewed(run) if now.delegated and run.pk else None}
+
+
+@register.filter
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    """(class, text) for each line."""
+    kinds = {"+": "added", "-": "removed", "@": "muted"}
+    return [(kinds.get(line[:1], ""), line) for line in legible.visible(diff).removesuffix("\n").split("\n")]
