@@ -1,0 +1,137 @@
+"""Creating, reading, changing and deleting notes. Keyword search follows in the same transaction."""
+
+import re
+from datetime import UTC, datetime
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Left
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from models_app import events
+from models_app.models.note import Note, Passage, Space
+from models_app.models.terms import terms_of
+from models_app.refusal import Refusal
+
+from . import indexing, summaries
+from .passages import split
+
+MAX_TITLE = 200
+MAX_BODY = 400_000
+CURSOR_TIME = "%Y%m%dT%H%M%S.%f"
+
+
+def owned(user_id: int, note_id: int) -> Note:
+    for note in Note.objects.filter(user=user_id, pk=note_id):
+        return note
+    raise Refusal("not-found", _("This note does not exist. It may have been deleted."), 404)
+
+
+def recent(user_id: int, after: str, count: int) -> tuple[list[Note], str | None]:
+    """One page, the last changed first, and the value of `after` for the next page."""
+    notes = Note.objects.filter(user=user_id).order_by("-updated_at", "-id")
+    if after:
+        try:
+            time, pk = after.split("_")
+            when = datetime.strptime(time, CURSOR_TIME).replace(tzinfo=UTC)
+            notes = notes.filter(Q(updated_at__lt=when) | Q(id__lt=int(pk)), updated_at__lte=when)
+        except ValueError:
+            raise Refusal("bad-cursor", _("“after” takes the “next” value of the page before.")) from None
+    page = list(notes.defer("body").annotate(opening=Left("body", 300))[: count + 1])
+    last = page[count - 1] if len(page) > count else None
+    return [*page[:count]], f"{last.updated_at:{CURSOR_TIME}}_{last.pk}" if last else None
+
+
+def clean(title: str, body: str) -> tuple[str, str]:
+    """The title and body as they are stored. With no title, the first line serves."""
+    body = re.sub(r"\r\n?", "\n", _storable(body)).rstrip().lstrip("\n")
+    if len(body) > MAX_BODY:
+        message = _("A note holds up to %(limit)s characters. Split it into several.")
+        raise Refusal("too-long", message % {"limit": f"{MAX_BODY:,}"}, 413)
+    title = " ".join(_storable(title).split())
+    if len(title) > MAX_TITLE:
+        raise Refusal("bad-title", _("A title has between 1 and %(limit)d characters.") % {"limit": MAX_TITLE})
+    if not title and not body:
+        raise Refusal("empty", _("The note is empty. Write a title or some text."))
+    first_line = " ".join(body.lstrip().partition("\n")[0].split())
+    return title or (first_line.strip("#*> ") or first_line)[:60].rstrip(), body
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def passages_of(note: Note) -> list[Passage]:
+    title = terms_of(note.title)
+    return [
+        Passage(user_id=note.user_id, note=note, text=text, terms=f"{title} {terms_of(text)}".strip())
+        for text in split(note.body)
+    ]
+
+
+def insert(note: Note) -> None:
+    passages = passages_of(note)  # before the transaction, which holds up every other writer
+    with transaction.atomic():
+        note.save()
+        Passage.objects.bulk_create(passages)
+
+
+def create(user_id: int, title: str, body: str) -> Note:
+    title, body = clean(title, body)
+    note = Note(user_id=user_id, title=title, body=body)
+    insert(note)
+    announce(user_id)
+    summaries.offer(note)
+    return note
+
+
+def update(user_id: int, note_id: int, version: int, title: str | None = None, body: str | None = None) -> Note:
+    """Refuses unless the note is still at `version`. Passages that the edit leaves alone keep their vectors."""
+    note = owned(user_id, note_id)
+    before = note.title, note.body
+    note.title, note.body = clean(note.title if title is None else title, note.body if body is None else body)
+    if (note.title, note.body) == before:
+        return note
+    if note.version != version:
+        raise _conflict()
+    wanted = {passage.text: passage for passage in passages_of(note)}
+    note.version, note.updated_at = version + 1, timezone.now()
+    fields = ["title", "body", "updated_at"]
+    if note.body != before[1]:
+        note.summary, note.summary_error = "", None
+        fields += ["summary", "summary_error"]
+    with transaction.atomic():
+        _claim(note, version)
+        note.save(update_fields=fields)
+        stored = note.passages.values_list("pk", "text")
+        stale = [pk for pk, text in stored if note.title != before[0] or wanted.pop(text, None) is None]
+        Passage.objects.filter(pk__in=stale).delete()
+        Passage.objects.bulk_create(wanted.values())
+    announce(user_id)
+    summaries.offer(note)
+    return note
+
+
+def delete(user_id: int, note_id: int, version: int | None = None) -> None:
+    note = owned(user_id, note_id)
+    with transaction.atomic():
+        _claim(note, note.version if version is None else version)
+        note.delete()
+    announce(user_id)
+
+
+def _claim(note: Note, version: int) -> None:
+    """Of two writers with the same version, one wins. Touching the space also makes the indexer wait its turn."""
+    if not Note.objects.filter(pk=note.pk, version=version).update(version=version + 1):
+        raise _conflict()
+    Space.objects.filter(user=note.user_id).update(revision=F("revision") + 1)
+
+
+def _conflict() -> Refusal:
+    return Refusal("conflict", _("This note was changed elsewhere in the meantime. Read it again first."), 409)
+
+
+def announce(user_id: int) -> None:
+    events.publish(events.user(user_id), "notes")
+    indexing.wake(user_id)

@@ -1,0 +1,111 @@
+"""Notes as files: reading Markdown, text and PDF, and writing the Markdown that reads back the same."""
+
+import asyncio
+import json
+import re
+import sys
+import unicodedata
+import zipfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from subprocess import DEVNULL, PIPE
+from typing import IO
+
+from models_app.models.note import Note
+from models_app.providers.builtin.child import environment
+from models_app.refusal import Refusal
+
+from . import pdf
+from .editing import MAX_BODY, MAX_TITLE, clean
+
+TEXT = {".md", ".markdown", ".txt"}
+MAX_BYTES = dict.fromkeys(TEXT, 2 * 2**20) | {".pdf": 50 * 2**20}
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,4000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)
+_FIELD = re.compile(r"(title|created|updated):\s*([^\s>|].*)", re.IGNORECASE)
+_HEADING = re.compile(rf"#[ \t]+(\S.{{0,{MAX_TITLE - 1}}})(?:\n|$)")
+
+
+class Unreadable(Exception):
+    """The argument is a key of `importing.REASONS`."""
+
+
+def suffix(name: str) -> str:
+    return PurePosixPath(name.strip()).suffix.lower()
+
+
+async def pdf_text(data: bytes) -> str:
+    command = sys.executable, "-P", pdf.__file__, str(MAX_BODY * 2)
+    child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment(""))
+    try:
+        text, _errors = await asyncio.wait_for(child.communicate(data), pdf.SECONDS)
+    except TimeoutError:
+        raise Unreadable("bad-pdf") from None
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()
+    if child.returncode:
+        raise Unreadable("locked" if child.returncode == pdf.LOCKED else "bad-pdf")
+    if not text.strip():
+        raise Unreadable("no-text")
+    return text.decode()
+
+
+def decode(data: bytes) -> str:
+    try:
+        text = data.decode(json.detect_encoding(data))  # UTF-8, 16 or 32, with or without a byte order mark
+    except UnicodeError:
+        raise Unreadable("encoding") from None
+    if "\0" in text:
+        raise Unreadable("encoding")
+    return text
+
+
+def _unquote(value: str) -> str:
+    if value[0] == value[-1] == '"':
+        with suppress(ValueError):
+            return str(json.loads(value))
+    return value[1:-1].replace("''", "'") if value[0] == value[-1] == "'" else value
+
+
+def _front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The fields, and the text. Front matter stays in the text unless a note has a place for all of it."""
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    lines = [line.rstrip() for line in found[1].split("\n") if line.strip()]
+    fields = {field[1].lower(): _unquote(field[2]) for field in map(_FIELD.fullmatch, lines) if field}
+    return fields, text[found.end() :] if len(fields) == len(lines) else text
+
+
+def read(user_id: int, name: str, text: str) -> Note:
+    """The title is that of the front matter, else an opening heading, else the file's name."""
+    body = re.sub(r"\r\n?", "\n", text)
+    body = body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
+    if not body.strip():
+        raise Unreadable("empty")
+    fields, body = _front_matter(body)
+    title = fields.get("title", "")
+    if not title and (heading := _HEADING.match(body)):
+        title, body = heading[1], body[heading.end() :]
+    try:
+        title, body = clean((title or unicodedata.normalize("NFC", PurePosixPath(name).stem))[:MAX_TITLE], body)
+    except Refusal as refusal:
+        raise Unreadable(refusal.code) from None
+    note = Note(user_id=user_id, title=title, body=body)
+    for key in ("created", "updated"):
+        with suppress(KeyError, ValueError, OverflowError):
+            if (when := datetime.fromisoformat(fields[key]).astimezone(UTC)).year >= 1970:
+                setattr(note, f"{key}_at", when)
+    return note
+
+
+def export(user_id: int, out: IO[bytes]) -> None:
+    """A zip of Markdown files, under names that every system accepts."""
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for note in Note.objects.filter(user=user_id).order_by("pk").iterator(50):
+            name = re.sub(r"[^\w-]+", " ", note.title)[:50].strip()
+            title = json.dumps(note.title, ensure_ascii=False)  # which is YAML too
+            head = f"title: {title}\ncreated: {note.created_at.isoformat()}\nupdated: {note.updated_at.isoformat()}\n"
+            archive.writestr(f"{name} ({note.pk}).md".lstrip(), f"---\n{head}---\n\n{note.body}\n")

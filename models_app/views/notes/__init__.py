@@ -1,0 +1,3 @@
+from . import editor, listing, transfer
+
+urlpatterns = [*listing.urlpatterns, *editor.urlpatterns, *transfer.urlpatterns]

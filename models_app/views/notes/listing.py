@@ -1,0 +1,92 @@
+"""The notes page: the list, search, and the state of the models behind it."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from models_app.capabilities import slots
+from models_app.models import Route
+from models_app.models.note import Import
+from models_app.notes import editing, indexing, search, vectors
+from models_app.providers import local
+from models_app.providers.builtin.shelf import SHELF
+from models_app.providers.targets import find_model, obstacle
+
+from ..base import Request
+from .transfer import job_context
+
+ENCODERS = {"embedding": "minilm-multilingual", "rerank": "minilm-rerank"}
+
+
+def _found(request: Request) -> dict[str, Any]:
+    if (query := request.GET.get("q", "")).strip():
+        return {"search": search.begin(request.user.pk, query)}
+    after = request.GET.get("after", "")
+    notes, following = editing.recent(request.user.pk, after, 40)
+    return {"notes": notes, "after": after, "next": following}
+
+
+def _offered(user_id: int) -> dict[str, Route | None]:
+    """The built-in encoders for the empty slots, for someone who cannot search by meaning yet."""
+    empty = [slot for slot in ENCODERS if not slots.capability(user_id, slot).route]
+    routes = {slot: Route(local.ID, ENCODERS[slot]) for slot in empty if "embedding" in empty}
+    return {slot: route for slot, route in routes.items() if not obstacle(find_model(route))}
+
+
+def _models(user_id: int) -> dict[str, Any]:
+    embedding, rerank = (slots.capability(user_id, slot) for slot in ENCODERS)
+    builtins = [each.target.builtin for each in (embedding, rerank) if each.target and each.target.builtin]
+    offered = [SHELF[ENCODERS[slot]] for slot in _offered(user_id)]
+    return {
+        "embedding": embedding,
+        "progress": embedding.target and indexing.progress(user_id, vectors.space_of(user_id, embedding.target)),
+        "downloads": [local.runtime.status(builtin) for builtin in builtins],
+        "offered": offered,
+        "size": sum(each.size for each in offered if local.runtime.status(each).state != "ready"),
+    }
+
+
+def page(request: Request) -> HttpResponse:
+    last_import = job_context(Import.objects.filter(user=request.user).last())
+    return render(request, "notes/list.html", _found(request) | _models(request.user.pk) | last_import)
+
+
+def results(request: Request) -> HttpResponse:
+    return render(request, "notes/found.html", _found(request))
+
+
+def refined(request: Request) -> HttpResponseBase:
+    """The body is streamed, so that no thread waits for a model, and a reader who leaves cancels the call."""
+    begun = search.begin(request.user.pk, request.GET.get("q", ""))
+
+    async def body() -> AsyncIterator[str]:
+        yield render_to_string("notes/found.html", {"search": await begun.finish()})
+
+    return StreamingHttpResponse(body())
+
+
+def models(request: Request) -> HttpResponse:
+    return render(request, "notes/models.html", _models(request.user.pk))
+
+
+@require_POST
+def use_builtin(request: Request) -> HttpResponse:
+    """Also tries a failed download again."""
+    chosen = (slots.capability(request.user.pk, slot) for slot in ENCODERS)
+    kept = {each.job.slot: each.route for each in chosen if each.target and each.target.builtin}
+    slots.set_slots(request.user, kept | _offered(request.user.pk))
+    return models(request)
+
+
+urlpatterns = [
+    path("notes", page, name="notes"),
+    path("notes/results", results, name="note-results"),
+    path("notes/refined", refined, name="note-refined"),
+    path("notes/models", models, name="note-models"),
+    path("notes/models/builtin", use_builtin, name="note-builtin"),
+]
