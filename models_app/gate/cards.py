@@ -76,7 +76,7 @@ async def clear(
     try:
         opened = await asyncio.shield(opening)
         return _result(await _settled(opened, call, started)) if opened else None
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, Exception):
         await asyncio.shield(_abandon(opening))
         raise
 
@@ -162,7 +162,7 @@ def _result(card: Card | None) -> str | None:
 
 
 async def _abandon(opening: asyncio.Task[Opened | None]) -> None:
-    """A stop may come while the card is still being saved."""
+    """Nobody waits for the card any more. A stop may come while it is still being saved."""
     if opened := await opening:
         await background.in_thread(partial(close, opened.card, Card.State.STOPPED))
 

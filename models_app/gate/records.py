@@ -27,7 +27,7 @@ class Totals(NamedTuple):
 
 
 def waiting(user: User) -> QuerySet[Card]:
-    return user.cards.filter(state=Card.State.WAITING).select_related("run").order_by("pk")
+    return user.cards.filter(state=Card.State.WAITING).select_related("run").order_by("created_at")
 
 
 def page(

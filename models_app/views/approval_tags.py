@@ -1,5 +1,6 @@
 """What the templates in approvals/ look up for themselves. Importing this adds it to every template's tags."""
 
+import re
 from typing import Any
 
 from django import template
@@ -38,6 +39,7 @@ def access_in(conversation: Conversation) -> dict[str, Any]:
 
 @register.filter
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    """(class, text) for each line."""
+    """(class, text) for each line, without the two that name the files."""
     kinds = {"+": "added", "-": "removed", "@": "muted"}
-    return [(kinds.get(line[:1], ""), line) for line in legible.visible(diff).removesuffix("\n").split("\n")]
+    lines = re.sub(r"\A--- .*\n\+\+\+ .*\n(?=@@)", "", legible.visible(diff)).removesuffix("\n").split("\n")
+    return [(kinds.get(line[:1], ""), line) for line in lines]

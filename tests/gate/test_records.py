@@ -13,6 +13,7 @@ from models_app.gate.mask import mask
 from models_app.gate.questions import QUESTIONS
 from models_app.gate.verdict import Reason
 from models_app.models.card import Card, Run
+from models_app.views.approval_tags import diff_lines
 from tests.helpers import until
 
 KEY = "sk-" + "a1B2" * 8
@@ -84,6 +85,11 @@ def test_a_card_shows_markup_and_invisible_characters_as_text(harbour, pages, ch
     card = pages.get(f"/c/{chat}").text.partition('class="approval"')[2].partition("</section>")[0]
     for part in ("&lt;i&gt;⟨U+200B⟩", "&lt;b&gt;gpj.⟨U+202E⟩exe⟨U+000D⟩\nnext", "⟨U+2066⟩"):
         assert part in card
+
+
+def test_a_diff_is_shown_line_by_line():
+    lines = diff_lines("--- old\n+++ new\n@@ -1 +1 @@\n--- a rule\n+b\u200b\n")
+    assert lines == [("muted", "@@ -1 +1 @@"), ("removed", "--- a rule"), ("added", "+b⟨U+200B⟩")]
 
 
 def test_nothing_invisible_survives_and_ordinary_text_does():
