@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 TRANSLATIONS = locale/zh_Hans/LC_MESSAGES/django.mo
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # Options for the server go in ARGS, as in: make run ARGS="--port 8100"
 run: .venv/.run $(TRANSLATIONS)
@@ -19,6 +19,10 @@ lint: .venv/.test
 	$(BIN)/lint-imports --no-cache
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
 
+# PEER=1 installs Open WebUI and measures it in the same run.
+bench: .venv/.test
+	$(BIN)/python -m tests.bench.compare $(if $(PEER),--peer) $(ARGS)
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("capsite needs Python 3.11 or newer: make run PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
@@ -28,7 +32,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[local,postgres,dev]"
+	$(BIN)/pip install --quiet --editable ".[local,cluster,dev]"
 	@touch $@ .venv/.run
 
 $(TRANSLATIONS): $(wildcard locale/*/LC_MESSAGES/*.po) | .venv/.run

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,10 +10,13 @@ from typing import Any
 Listener = Callable[[str, Any], None]
 
 EVERYONE = "everyone"
-THIS_PROCESS = "process"
+THIS_PROCESS = f"process:{uuid.uuid4().hex}"  # an event for a process's topic goes to that process alone
+MISSED = "missed"  # every mailbox gets this when events from other processes may have been lost
 
 _listeners: dict[str, tuple[Listener, ...]] = {}
+_mailboxes: set["Mailbox"] = set()
 _lock = threading.Lock()
+forward: Callable[[str, str, Any], None] | None = None  # to the other processes; relay.py sets it
 
 
 def user(user_id: int) -> str:
@@ -24,9 +28,22 @@ def conversation(conversation_id: object) -> str:
 
 
 def publish(topic: str, name: str, data: Any = None) -> None:
-    """Calls the topic's listeners now, on this thread. `data` is JSON."""
+    """Tells the topic's listeners in every process. `data` is JSON."""
+    if forward:
+        forward(topic, name, data)
+    deliver(topic, name, data)
+
+
+def deliver(topic: str, name: str, data: Any = None) -> None:
+    """Calls the topic's listeners in this process: now, and on this thread."""
     for listener in _listeners.get(topic, ()):
         listener(name, data)
+
+
+def deliver_missed() -> None:
+    deliver(THIS_PROCESS, MISSED)
+    for box in _mailboxes:
+        box.put(MISSED)
 
 
 def subscribe(topic: str, listener: Listener) -> None:
@@ -72,11 +89,12 @@ class Mailbox:
 
 @contextmanager
 def mailbox(*topics: str) -> Iterator[Mailbox]:
-    box = Mailbox()
+    _mailboxes.add(box := Mailbox())
     for topic in topics:
         subscribe(topic, box.put)
     try:
         yield box
     finally:
+        _mailboxes.discard(box)
         for topic in topics:
             unsubscribe(topic, box.put)

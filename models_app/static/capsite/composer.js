@@ -20,6 +20,7 @@ prompt.value ||= localStorage.getItem(draftKey) ?? "";
 prompt.addEventListener("input", keepDraft);
 if (prompt.value) keepDraft();
 
+const SHOWN_ABOVE = ["model-unavailable", "model-tool-unsupported", "tool-server-unavailable"]; // by a notice
 let busy = false;
 async function post(action, data) {
   if (busy) return false;
@@ -28,7 +29,7 @@ async function post(action, data) {
     await api("POST", `${chat.dataset.api}/${action}`, data);
     return true;
   } catch (error) {
-    if (error.code === "model-unavailable") htmx.trigger(body, "models"); // the block says why
+    if (SHOWN_ABOVE.includes(error.code)) htmx.trigger(body, "models");
     else Object.assign(refused, { textContent: error.message, hidden: false });
     return false;
   } finally {

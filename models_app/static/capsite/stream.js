@@ -33,7 +33,7 @@ function connect() {
     timer = setTimeout(connect, missed ? 2000 : 300);
     missed = true;
   };
-  source.addEventListener("changed", ({ data }) => fire(JSON.parse(data)));
+  source.addEventListener("changed", ({ data }) => (data === '"missed"' ? refreshAll() : fire(JSON.parse(data))));
   for (const name of ["thread", "part", "message"]) {
     source.addEventListener(name, ({ data }) => fire(`stream:${name}`, JSON.parse(data)));
   }
