@@ -11,6 +11,7 @@ Listener = Callable[[str, Any], None]
 
 EVERYONE = "everyone"
 THIS_PROCESS = f"process:{uuid.uuid4().hex}"  # an event for a process's topic goes to that process alone
+STREAMS = "streams"  # the open event streams of this process
 MISSED = "missed"  # every mailbox gets this when events from other processes may have been lost
 
 _listeners: dict[str, tuple[Listener, ...]] = {}
@@ -40,6 +41,10 @@ def deliver(topic: str, name: str, data: Any = None) -> None:
         listener(name, data)
 
 
+def audience(topic: str) -> int:
+    return len(_listeners.get(topic, ()))
+
+
 def deliver_missed() -> None:
     deliver(THIS_PROCESS, MISSED)
     for box in _mailboxes:
@@ -64,11 +69,14 @@ class Mailbox:
 
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
+        self.thread = threading.get_ident()
         self.names: set[str] = set()
         self.filled = asyncio.Event()
 
     def put(self, name: str, data: Any = None) -> None:
-        if name not in self.names:
+        if threading.get_ident() == self.thread:
+            self._add(name)
+        elif name not in self.names:
             self.loop.call_soon_threadsafe(self._add, name)
 
     def _add(self, name: str) -> None:

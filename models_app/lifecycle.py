@@ -1,24 +1,30 @@
 """What happens before, while and after capsite runs."""
 
+import asyncio
 import shutil
+import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from models_app import background, events
-from models_app.assistant import tool_servers, turn
+from models_app import background, events, relay
+from models_app.assistant import progress, tool_servers
 from models_app.gate import cards
 from models_app.notes import indexing
 from models_app.providers import config, discovery, http, local
 
+CONFIG = settings.HOME / "capsite.yaml"
+
 
 def prepare() -> None:
     """Brings the database up to date with the code and with capsite.yaml."""
-    declared = config.read(settings.HOME / "capsite.yaml")
+    declared = config.read(CONFIG)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, skip_checks=True)
@@ -40,7 +46,7 @@ def collect_static() -> None:
 async def calling_models() -> AsyncIterator[None]:
     """What any process needs in order to call a model."""
     try:
-        async with background.hosted():
+        async with relay.connected(), background.hosted():
             yield
     finally:
         await tool_servers.close_all()
@@ -50,14 +56,27 @@ async def calling_models() -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def serving() -> AsyncIterator[None]:
-    await background.in_thread(turn.mark_interrupted)
-    await background.in_thread(cards.close_abandoned)
+    jobs = [indexing.keep_indexed, discovery.keep_fresh]
+    if settings.REDIS_URL:
+        config.defaults.update(config.read(CONFIG).defaults)  # a worker starts anew, after its parent has prepared
+        jobs.append(progress.watch_for_the_dead)
+    else:  # the only process knows that nothing is running, whatever the database says
+        await background.in_thread(progress.interrupt)
+        await background.in_thread(cards.close_abandoned)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, partial(_on_signal, signal.getsignal(number)))
     async with calling_models():
-        background.spawn(indexing.keep_indexed())
-        background.spawn(turn.save_progress())
-        background.spawn(discovery.keep_fresh())
+        background.spawn(progress.keep_saved())
+        for job in jobs:
+            background.spawn(relay.in_one_process(job))
         yield
 
 
+def _on_signal(uvicorns_handler: Any, *args: object) -> None:
+    """uvicorn waits for open responses before it tells the application that it is stopping."""
+    uvicorns_handler(*args)
+    asyncio.get_running_loop().call_soon_threadsafe(end_streams)
+
+
 def end_streams() -> None:
-    events.publish(events.THIS_PROCESS, "closing")
+    events.deliver(events.STREAMS, "closing")

@@ -35,7 +35,7 @@ def _redis() -> Any:
     from redis.backoff import NoBackoff
 
     # No silent reconnection: after a gap, everyone must be told to read again.
-    options = {"socket_connect_timeout": 2, "socket_timeout": 5, "retry": Retry(NoBackoff(), 0)}
+    options: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5, "retry": Retry(NoBackoff(), 0)}
     return Redis.from_url(settings.REDIS_URL, **options)
 
 
@@ -101,7 +101,7 @@ async def connected() -> AsyncIterator[None]:
 
 
 def _deliver(sender: str, topic: str, name: str, data: Any) -> None:
-    if name == events.MISSED:
+    if name == events.MISSED:  # our own too
         events.deliver_missed()
     elif sender != events.THIS_PROCESS:
         events.deliver(topic, name, data)

@@ -13,7 +13,7 @@ from django.test import Client as PageClient
 
 from capsite.client import Client
 from models_app import background, lifecycle
-from models_app.assistant import turn
+from models_app.assistant import limits, progress
 from models_app.capabilities.breaker import breaker
 from models_app.models import Provider, Token, User
 from models_app.providers import calls, config, local
@@ -65,11 +65,12 @@ def site(server, transactional_db, monkeypatch):
     """The URL of a running site with an empty database."""
     monkeypatch.setattr(calls, "FIRST_WAIT_SECONDS", 0.01)
     local.install()
-    background.spawn(turn.save_progress())
+    background.spawn(progress.keep_saved())
     yield server
     lifecycle.end_streams()
     background.wait(background.cancel_all())
     breaker.failing.clear()
+    limits.recent.clear()
     config.defaults.clear()
 
 

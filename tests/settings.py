@@ -7,7 +7,9 @@ import tempfile
 
 os.environ["CAPSITE_HOME"] = tempfile.mkdtemp(prefix="capsite-test-")
 atexit.register(shutil.rmtree, os.environ["CAPSITE_HOME"], ignore_errors=True)
-for name in [name for name in os.environ if name.endswith("_API_KEY") or name in ("CAPSITE_URL", "DATABASE_URL", "REDIS_URL")]:
+for name in [
+    name for name in os.environ if name.endswith("_API_KEY") or name in ("CAPSITE_URL", "DATABASE_URL", "REDIS_URL")
+]:
     del os.environ[name]
 if "TEST_DATABASE_URL" in os.environ:
     os.environ["DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]

@@ -15,7 +15,18 @@ from models_app.refusal import Refusal
 
 from .auth import Bearer, Cookie
 
-ROUTERS = ["conversations", "default_models", "tools", "approvals", "notes"]
+ROUTERS = [
+    "conversations",
+    "default_models",
+    "composer",
+    "branches",
+    "finding",
+    "usage",
+    "agents",
+    "tools",
+    "approvals",
+    "notes",
+]
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from pydantic import AwareDatetime
 from typing_extensions import TypedDict
 
 from models_app import background
-from models_app.assistant import conversations, prompts, route
-from models_app.assistant.follow import Live, Thread, follow
+from models_app.assistant import conversations, limits, prompts, route
+from models_app.assistant.drafts import Live
+from models_app.assistant.follow import Thread, follow
 from models_app.gate import access
 from models_app.models import Conversation, Message, Route
 from models_app.providers.explain import explain
@@ -222,6 +223,7 @@ def stop(request: Request, id: UUID) -> Status[dict[str, str]]:
     "/conversations/{id}/events", summary=gettext_noop("Follow it as server-sent events: message, delta and changed")
 )
 def events(request: Request, id: UUID) -> StreamingHttpResponse:
+    limits.admit_stream(request.user.pk)
     return event_stream(_updates(conversations.owned(request.user, id)))
 
 

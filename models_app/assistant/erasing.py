@@ -25,6 +25,6 @@ def erase(user: User, *, account: bool) -> None:
             for model in apps.get_app_config("models_app").get_models():
                 if any(field.name == "user" for field in model._meta.fields):
                     model._default_manager.filter(user=user).delete()
-            User.objects.filter(pk=user_id).update(default_route=None)
+            User.objects.filter(pk=user_id).update(default_route=None, instructions="")
     for name in ("conversations", "health", "thread"):
         events.publish(events.user(user_id), name)

@@ -7,57 +7,56 @@ from django.utils.translation import gettext as _
 from models_app import background, events
 from models_app.models import Conversation, Message
 from models_app.providers.explain import advice
-from models_app.providers.targets import Target
 from models_app.refusal import Refusal
 from models_app.wire.errors import Code
 from models_app.wire.types import Text, dump_part
 
-from . import titles, toolboxes
+from . import limits, search, titles, turn
+from .briefing import brief
 from .conversations import branch
 from .route import resolve
-from .turn import Turn
 
 MAX_PROMPT = 400_000
 
 
 def send(conversation: Conversation, text: str) -> Message:
     """Returns the answer, which is still running."""
+    return open_turn(conversation, branch(conversation), new_prompt(conversation, text))
+
+
+def new_prompt(conversation: Conversation, text: str) -> Message:
     if not text.strip():
         raise Refusal("empty-prompt", _("The message is empty. Type something first."))
     if len(text) > MAX_PROMPT:
         message = _("The message has %(size)d characters, and the limit is %(limit)d. Shorten or split it.")
         raise Refusal("prompt-too-long", message % {"size": len(text), "limit": MAX_PROMPT}, 413)
-    target = _target(conversation)
-    prompt = Message(conversation=conversation, role="user", parts=[dump_part(Text(text.replace("\0", "\ufffd")))])
-    return _open(conversation, target, branch(conversation), prompt)
+    return Message(conversation=conversation, role="user", parts=[dump_part(Text(text.replace("\0", "\ufffd")))])
 
 
 def retry(conversation: Conversation) -> Message:
     """Answers the last prompt again, with the model that the conversation shows now."""
-    target = _target(conversation)
     history = branch(conversation)
     if not history or history[-1].status == Message.Status.DONE:
         raise Refusal("nothing-to-retry", _("There is no unfinished answer to retry. Send a new message."), 409)
-    return _open(conversation, target, history[:-1], None)
+    return open_turn(conversation, history[:-1], None)
 
 
-def _target(conversation: Conversation) -> Target:
+def open_turn(conversation: Conversation, history: list[Message], prompt: Message | None) -> Message:
+    """Answers `prompt`, which comes after `history`; or, with no prompt, the last message of `history`."""
     seat = resolve(conversation)
     if seat.target is None:
         raise Refusal(Code.UNAVAILABLE, advice(seat.obstacle or {}), 409)
-    return seat.target
-
-
-def _open(conversation: Conversation, target: Target, history: list[Message], prompt: Message | None) -> Message:
     busy = Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
-    route = target.route.dump()
-    servers = toolboxes.usable(conversation, target)
+    route = seat.target.route.dump()
+    briefing = brief(conversation, seat.target, [*history, prompt] if prompt else history)
+    limits.admit_turn(conversation.user_id)
     try:
         with transaction.atomic():
             if prompt:
                 prompt.parent = history[-1] if history else None
                 prompt.save()
                 history = [*history, prompt]
+                search.index(conversation.user_id, [prompt])
             answer = conversation.messages.create(
                 parent=history[-1], role="assistant", status=Message.Status.RUNNING, route=route
             )
@@ -70,7 +69,7 @@ def _open(conversation: Conversation, target: Target, history: list[Message], pr
                 raise busy
     except IntegrityError:
         raise busy from None
-    background.spawn(Turn(conversation, target, servers, history, answer).run())
+    background.spawn(turn.run(conversation, seat.target, briefing, answer))
     events.publish(events.user(conversation.user_id), "conversations")
     return answer
 

@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 
 from django.utils.translation import gettext_noop
 
-from models_app import events
 from models_app.gate import cards
 from models_app.gate.call import Call
 from models_app.models import Conversation
 from models_app.wire import types as wire
 from models_app.wire.values import json_object, storable
 
+from .drafts import Draft
 from .tool import Tool, ToolError
 
 log = logging.getLogger(__name__)
@@ -35,16 +34,13 @@ CUT_OFF = gettext_noop("The answer ended before the result came. The call may or
 class Runner:
     """The calls of one answer."""
 
-    def __init__(self, conversation: Conversation, message_id: int, history: list[wire.Message]) -> None:
+    def __init__(self, conversation: Conversation, draft: Draft, history: list[wire.Message]) -> None:
         self.conversation = conversation
-        self.message_id = message_id
+        self.draft = draft
         prompts = [message.parts for message in history if message.role == "user"][-RECENT_PROMPTS:]
         self.prompts = [part.text for parts in prompts for part in parts if isinstance(part, wire.Text)]
-        self.started: set[str] = set()  # the calls that were cleared
 
-    async def run(
-        self, calls: list[wire.ToolCall], tools: list[Tool], settle: Callable[[list[wire.Part]], None]
-    ) -> None:
+    async def run(self, calls: list[wire.ToolCall], tools: list[Tool]) -> None:
         """Runs them side by side, and settles each result as it comes."""
         by_name = {tool.spec.name: tool for tool in tools}
 
@@ -56,10 +52,11 @@ class Runner:
             except Exception:
                 log.exception("A tool call failed")
                 text, is_error = CRASHED, True
-            settle([wire.ToolResult(call.id, capped(text), is_error)])
+            self.draft.settle([wire.dump_part(wire.ToolResult(call.id, capped(text), is_error))])
 
         if surplus := calls[MAX_CALLS:]:
-            settle([wire.ToolResult(call.id, f"{TOO_MANY}\n> {MAX_CALLS}", True) for call in surplus])
+            refused = [wire.ToolResult(call.id, f"{TOO_MANY}\n> {MAX_CALLS}", True) for call in surplus]
+            self.draft.settle([wire.dump_part(result) for result in refused])
         async with asyncio.TaskGroup() as group:
             for call in calls[:MAX_CALLS]:
                 group.create_task(run_one(call))
@@ -82,7 +79,7 @@ class Runner:
             ),
             user_id=self.conversation.user_id,
             conversation_id=self.conversation.id,
-            message_id=self.message_id,
+            message_id=self.draft.live.message_id,
             call_id=call.id,
             tool_key=f"{tool.source}/{tool.spec.name}",
             free=tool.free,
@@ -90,8 +87,7 @@ class Runner:
         )
         if refusal is not None:
             raise ToolError(refusal)
-        self.started.add(call.id)
-        events.publish(events.conversation(self.conversation.id), "thread")
+        self.draft.change(started=[*self.draft.live.started, call.id])
         try:
             async with asyncio.timeout(CALL_SECONDS):
                 return await action.run()

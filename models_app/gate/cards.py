@@ -167,7 +167,8 @@ async def _abandon(opening: asyncio.Task[Opened | None]) -> None:
         await background.in_thread(partial(close, opened.card, Card.State.STOPPED))
 
 
-def close_abandoned() -> None:
-    """At the start nobody is waiting for an answer, whatever the database says."""
-    for card in Card.objects.filter(state=Card.State.WAITING).select_related("run"):
+def close_abandoned(message_id: int | None = None) -> None:
+    """Closes the cards of an answer whose process has died; or, at the start of a lone process, all of them."""
+    waiting = Card.objects.filter(state=Card.State.WAITING).select_related("run")
+    for card in waiting.filter(message_id=message_id) if message_id else waiting:
         close(card, Card.State.INTERRUPTED)

@@ -1,4 +1,4 @@
-from . import card, note, tool_server  # noqa: F401
+from . import attachment, card, found, note, tool_server, usage  # noqa: F401
 from .conversation import Conversation, Message
 from .invitation import Invitation
 from .provider import Model, Provider

@@ -20,7 +20,13 @@ class Conversation(models.Model):
     picked_route = models.JSONField(null=True)
     last_route = models.JSONField(null=True)
     toolboxes = models.JSONField(default=list)  # the names switched on; like routes, never repaired unasked
+    instructions = models.TextField(blank=True)  # its own system prompt, after the user's
+    planning = models.BooleanField(default=False)  # only tools that run freely are offered
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
+    origin = models.CharField(max_length=200, blank=True)  # what it was imported from, so that it comes in once
     leaf_id = models.BigIntegerField(null=True)  # the last message of the branch on show; None while blank
+    created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -80,7 +86,9 @@ class Message(models.Model):
     route = models.JSONField(null=True)  # the model that wrote an answer
     error = models.JSONField(null=True)  # as ModelError.dump writes it, so that each reader gets their own language
     truncated = models.BooleanField(default=False)  # the model reached its output limit
-    usage = models.JSONField(null=True)
+    usage = models.JSONField(null=True)  # tokens, as wire.types.Usage names them, summed over the rounds
+    stats = models.JSONField(null=True)  # times and cost
+    alive_at = models.DateTimeField(default=timezone.now)  # while it runs, its process renews this
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

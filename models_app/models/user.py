@@ -10,6 +10,7 @@ from django.utils import timezone
 
 class User(AbstractUser):
     default_route = models.JSONField(null=True, blank=True, editable=False)
+    instructions = models.TextField(blank=True, editable=False)  # a personal system prompt
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.is_staff = self.is_superuser  # capsite has two roles: admins, and everyone else

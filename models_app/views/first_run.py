@@ -1,6 +1,5 @@
 """From the link in the terminal to a first answer."""
 
-import secrets
 from typing import Any
 
 from django import forms
@@ -12,7 +11,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils.crypto import constant_time_compare
+from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -30,9 +29,13 @@ from models_app.wire.errors import ModelError
 from .base import Request
 from .seat import builtin_notes
 
-CLAIM = secrets.token_urlsafe(24)  # only this process, and whoever reads its terminal, knows it
 HOSTED = {each.id: each.name for each in PRESETS.values() if each.needs_key and each.facts.get("kind") != "decision"}
 SERVERS = {each.id: each.name for each in PRESETS.values() if each.base_url and not each.needs_key}
+
+
+def claim_token() -> str:
+    """Only the terminal is shown this. It comes from the site's secret, so that any process can check it."""
+    return salted_hmac("first run", "", algorithm="sha256").hexdigest()[:32]
 
 
 def unclaimed() -> bool:
@@ -48,7 +51,7 @@ class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
 @login_not_required
 @transaction.atomic
 def claim(request: HttpRequest, token: str) -> HttpResponse:
-    if not (constant_time_compare(token, CLAIM) and unclaimed()):
+    if not (constant_time_compare(token, claim_token()) and unclaimed()):
         message = gettext("This link is used up or out of date. Sign in, or open the newest link in the terminal.")
         raise Refusal("bad-link", message, 404)
     form = SignUpForm(request.POST or None, instance=User(is_superuser=True))

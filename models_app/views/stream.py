@@ -11,7 +11,9 @@ from django.template.loader import render_to_string
 from django.urls import path
 
 from models_app import background
-from models_app.assistant.follow import Live, Thread, follow
+from models_app.assistant import limits
+from models_app.assistant.drafts import Live
+from models_app.assistant.follow import Thread, follow
 from models_app.assistant.markdown import Stream
 from models_app.models import Message, User
 
@@ -65,6 +67,7 @@ async def _updates(user: User, screen: Screen | None) -> AsyncIterator[str]:
 
 
 def stream(request: Request, conversation_id: UUID | None = None) -> StreamingHttpResponse:
+    limits.admit_stream(request.user.pk)
     shown = request.GET.get("shown", "")[:18]
     screen = (
         Screen(request.user, conversation_id, int(shown) if shown.isdecimal() else None) if conversation_id else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from models_app.assistant.conversations import parents, path_to
-from models_app.assistant.follow import Live
+from models_app.assistant.drafts import Live
 from models_app.models import Conversation, Message
 
 WINDOW = 20

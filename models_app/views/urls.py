@@ -2,7 +2,14 @@ from django.urls import include, path
 
 MODULES = [
     "account",
+    "agents",
     "approvals",
+    "attachments",
+    "branches",
+    "context",
+    "finding",
+    "moving",
+    "usage",
     "chat",
     "default_models",
     "first_run",

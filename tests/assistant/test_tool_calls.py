@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
+from models_app.assistant import briefing, progress
 from models_app.assistant import tool_calls as loop
-from models_app.assistant import turn
 from models_app.assistant.tool import ToolError
 from models_app.gate import cards
 from models_app.models import Message
@@ -31,7 +31,7 @@ async def hang():
 def test_a_plain_hello_carries_a_system_prompt_and_no_tools(sdk, chat, fake):
     sdk.ask(chat, "hello")
     assert "tools" not in fake.posts[0].body
-    assert fake.posts[0].body["messages"][0] == {"role": "system", "content": turn.SYSTEM}
+    assert fake.posts[0].body["messages"][0] == {"role": "system", "content": briefing.SYSTEM}
 
 
 def test_calls_run_side_by_side_and_each_result_goes_back_under_its_own_id(sdk, chat, fake, monkeypatch):
@@ -141,7 +141,7 @@ def test_a_call_is_stored_before_it_runs_and_gets_a_result_after_a_crash(sdk, ch
     fake.queue(tool_calls(("work", {})))
     answer_id = sdk.prompt(chat, "go")
     assert entered.wait(10)
-    turn.mark_interrupted()
+    progress.interrupt()
     assert (Message.objects.get(pk=answer_id).status, results(chat)) == ("interrupted", [loop.CUT_OFF])
 
 

@@ -14,8 +14,8 @@ ADMIN = {"username": "root", "password1": PASSWORD, "password2": PASSWORD}
 def test_only_the_link_claims_the_site_and_only_once(site, client):
     assert "one-time link in the terminal" in client.get("/", follow=True).text
     assert client.post("/setup/guess", ADMIN).status_code == 404
-    assert client.post(f"/setup/{first_run.CLAIM}", ADMIN).url == "/welcome"
-    assert client.post(f"/setup/{first_run.CLAIM}", ADMIN | {"username": "second"}).status_code == 404
+    assert client.post(f"/setup/{first_run.claim_token()}", ADMIN).url == "/welcome"
+    assert client.post(f"/setup/{first_run.claim_token()}", ADMIN | {"username": "second"}).status_code == 404
     assert list(User.objects.values_list("username", "is_superuser")) == [("root", True)]
 
 

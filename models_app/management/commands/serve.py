@@ -1,5 +1,6 @@
 import errno
 import ipaddress
+import os
 import socket
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -8,8 +9,10 @@ from typing import Any
 import uvicorn
 from django.conf import settings
 from django.core.management.base import CommandError
+from django.db import connection
 from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop
+from uvicorn.supervisors import Multiprocess
 
 from models_app import lifecycle
 from models_app.management.base import CapsiteCommand
@@ -22,18 +25,30 @@ class Command(CapsiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help=gettext("0.0.0.0 opens the site to your network"))
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--workers", type=int, default=1, help=gettext("more than 1 needs PostgreSQL and Redis"))
 
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
+        if (workers > 1 or settings.REDIS_URL) and not (settings.REDIS_URL and connection.vendor == "postgresql"):
+            raise CommandError(
+                gettext(
+                    "Several processes need PostgreSQL to share data, and Redis to share answers, stops and health. "
+                    "Set both DATABASE_URL and REDIS_URL, or run one process with no REDIS_URL."
+                )
+            )
         listener = listen(host, port)
         address, port = listener.getsockname()[:2]
         ip = ipaddress.ip_address(address)
         shown = "127.0.0.1" if ip.is_unspecified else f"[{host}]" if ":" in host else host
         # Without CAPSITE_URL, nothing says by which names the network knows this machine.
-        settings.ALLOWED_HOSTS.append(shown if ip.is_loopback or settings.PUBLIC_URL else "*")
+        name = shown if ip.is_loopback or settings.PUBLIC_URL else "*"
+        settings.ALLOWED_HOSTS.append(name)
+        os.environ["CAPSITE_WORKER_HOST"] = name  # each worker reads the settings anew
         lifecycle.collect_static()
 
         url = settings.PUBLIC_URL or f"http://{shown}:{port}"
-        link = url + reverse("claim", args=[first_run.CLAIM])  # this also loads the views before the first request
+        link = url + reverse(
+            "claim", args=[first_run.claim_token()]
+        )  # this also loads the views before the first request
         self.stdout.write(gettext("capsite is serving at %(url)s") % {"url": url})
         if first_run.unclaimed():
             self.stdout.write(gettext("Open this one-time link to create the admin:") + f"\n\n  {link}\n\n")
@@ -41,6 +56,7 @@ class Command(CapsiteCommand):
 
         config = uvicorn.Config(
             "capsite.asgi:application",
+            workers=workers,
             lifespan="on",
             ws="none",
             log_config=None,
@@ -49,13 +65,10 @@ class Command(CapsiteCommand):
             timeout_graceful_shutdown=5,
         )
         with suppress(KeyboardInterrupt):
-            Server(config).run([listener])
-
-
-class Server(uvicorn.Server):
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        lifecycle.end_streams()  # uvicorn waits for open responses before it tells the application anything
-        await super().shutdown(sockets)
+            if workers > 1:
+                Multiprocess(config, [listener]).run()
+            else:
+                uvicorn.Server(config).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,5 @@
+from .base import Connection
+
+
+class AgentCalls(Connection):
+    pass

@@ -1,0 +1,40 @@
+"""What one user may do at once. The limits lie far above real use; each process counts for itself."""
+
+import time
+from collections import defaultdict, deque
+
+from django.utils.translation import gettext as _
+
+from models_app import events
+from models_app.refusal import Refusal
+
+from . import drafts
+
+MAX_TURNS = 100
+MAX_STREAMS = 200
+PER_MINUTE = {"prompts": 600, "uploads": 120}
+
+recent: dict[tuple[int, str], deque[float]] = defaultdict(deque)
+
+
+def count(user_id: int, what: str) -> None:
+    times, now = recent[user_id, what], time.monotonic()
+    while times and times[0] < now - 60:
+        times.popleft()
+    if len(times) >= PER_MINUTE[what]:
+        message = _("That is more than %(limit)d in a minute. Wait a little, then try again.")
+        raise Refusal("too-fast", message % {"limit": PER_MINUTE[what]}, 429)
+    times.append(now)
+
+
+def admit_turn(user_id: int) -> None:
+    count(user_id, "prompts")
+    if sum(draft.user_id == user_id for draft in list(drafts.own.values())) >= MAX_TURNS:
+        message = _("You have %(limit)d answers running. Wait for some to end, or stop them.")
+        raise Refusal("too-many-turns", message % {"limit": MAX_TURNS}, 429)
+
+
+def admit_stream(user_id: int) -> None:
+    if events.audience(events.user(user_id)) >= MAX_STREAMS:
+        message = _("You have %(limit)d tabs or streams open. Close some.")
+        raise Refusal("too-many-streams", message % {"limit": MAX_STREAMS}, 429)
