@@ -1,0 +1,44 @@
+"""What a person hands in beside the messages: files, and a prompt that waits for its turn."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from .conversation import Conversation
+from .user import User
+
+
+class Attachment(models.Model):
+    """A file. It lives in the database, so that every host reaches it and every backup holds it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(User, models.CASCADE, related_name="attachments")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="attachments")
+    name = models.CharField(max_length=255)
+    mime = models.CharField(max_length=100)
+    size = models.PositiveIntegerField()
+    unsent = models.BooleanField(default=False)  # still in the composer
+    created_at = models.DateTimeField(default=timezone.now)
+    data = models.BinaryField()  # last, so that SQLite reads the other columns without passing over it
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at"], condition=models.Q(unsent=True), name="unsent_attachments")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def part(self) -> dict[str, str]:
+        """How a prompt refers to it."""
+        return {"type": "attachment", "id": str(self.id), "name": self.name, "mime": self.mime}
+
+
+class WaitingPrompt(models.Model):
+    """A message typed during an answer. It is sent when that answer ends well; otherwise it waits for its owner."""
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="+")
+    parts = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"waiting {self.pk}"
