@@ -1,10 +1,12 @@
 """The measures taken in Chromium."""
 
 import asyncio
+import math
 import shutil
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+import psutil
 from playwright.async_api import async_playwright
 
 from .answers import LAST_WORD, Order
@@ -38,6 +40,21 @@ async def profile(browser, product, url):
     return context
 
 
+async def calm():
+    """Waits up to 3 s for Chromium to finish opening a window, and for the server to finish with the last page."""
+
+    def cpu_seconds():
+        with suppress(psutil.NoSuchProcess):
+            return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+        return math.nan
+
+    for _ in range(20):
+        before = cpu_seconds()
+        await asyncio.sleep(0.15)
+        if 0 <= cpu_seconds() - before < 0.025:
+            return
+
+
 async def visit(context, url, condition):
     """A new tab, and the milliseconds from navigation to the first frame that meets the condition, by its own clock."""
     page = await context.new_page()
@@ -47,7 +64,7 @@ async def visit(context, url, condition):
         "  check();"
         "})"
     )
-    await asyncio.sleep(0.2)  # the new tab's process is still starting
+    await calm()
     await page.goto(url, wait_until="commit")
     async with asyncio.timeout(60):
         return page, await page.evaluate("window.metAt")

@@ -19,8 +19,7 @@ seeds = count()  # no answer is written twice, so that no cache can help
 class Outcome:
     first_tokens: list[float]  # seconds from sending to the first token; infinite where none came
     complete: int  # arrived to the last word, and stored whole
-    faults: Counter
-    seconds: float
+    losses: list[str]  # what became of the rest
     cpu_seconds: float
     peak_megabytes: float
 
@@ -28,6 +27,8 @@ class Outcome:
 def cause(error):
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return "out of time"
     return " ".join(f"{type(error).__name__} {error}".split())[:600]
 
 
@@ -88,7 +89,8 @@ async def at_once(product, streams, length, rate=50, shape="prose", relay=None):
         shares = f"server {cpu / seconds:.0%} of a core, fake and clients {harness / seconds:.0%}"
         print(f"    {len(whole)} of {streams} streams in {seconds:.1f} s; {shares}", file=sys.stderr)
     first_tokens = [tab.first_token_at - sent_at[tab] if tab.first_token_at else math.inf for tab in tabs]
-    return Outcome(first_tokens, len(whole), faults, seconds, cpu, max([*memory, product.megabytes()]))
+    losses = [f"{times} of {streams} streams: {why}" for why, times in faults.most_common(3)]
+    return Outcome(first_tokens, len(whole), losses, cpu, max([*memory, product.megabytes()]))
 
 
 def harness_seconds(product):

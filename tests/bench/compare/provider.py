@@ -13,6 +13,8 @@ from subprocess import Popen
 import psutil
 import uvloop
 
+from tests.helpers import ROOT
+
 from .answers import Order
 
 MODEL = "alpha"
@@ -93,7 +95,7 @@ class Provider:
 def running():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = [sys.executable, "-m", __name__, str(listener.fileno())]
-        with Popen(command, pass_fds=[listener.fileno()]) as process:
+        with Popen(command, cwd=ROOT, pass_fds=[listener.fileno()]) as process:
             try:
                 yield Provider(f"http://127.0.0.1:{listener.getsockname()[1]}", psutil.Process(process.pid))
             finally:

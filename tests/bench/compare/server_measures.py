@@ -14,7 +14,7 @@ async def whole(product, streams, *args, **options):
     """For a figure that would mean nothing if some of the work was not done."""
     outcome = await load.at_once(product, streams, *args, **options)
     if outcome.complete < streams:
-        raise Failed(f"{outcome.complete} of {streams} streams were completed: {dict(outcome.faults)}")
+        raise Failed("; ".join(outcome.losses))
     return outcome
 
 
@@ -43,8 +43,11 @@ async def single(product, size, figures):
 
 async def streams(product, size, figures):
     for _ in range(size.runs):
-        outcome = await whole(product, size.streams, size.tokens)
-        figures.add("cpu", outcome.cpu_seconds * 1e6 / (size.streams * size.tokens))
+        outcome = await load.at_once(product, size.streams, size.tokens)
+        figures.notes += outcome.losses
+        figures.add(
+            "cpu", outcome.cpu_seconds * 1e6 / (outcome.complete * size.tokens) if outcome.complete else math.inf
+        )
         figures.add("first token of many", await added_milliseconds(product, outcome))
 
 
@@ -53,9 +56,8 @@ async def burst(product, size, figures):
         outcome = await load.at_once(product, streams, size.tokens)
         figures.add(f"{name} complete", outcome.complete)
         figures.add(f"{name} first token", sorted(outcome.first_tokens)[math.ceil(streams * 0.95) - 1])
-        figures.add(f"{name} seconds", outcome.seconds)
         figures.add(f"{name} memory", outcome.peak_megabytes)
-        figures.notes += [f"{count} of {streams} streams: {why}" for why, count in outcome.faults.most_common(3)]
+        figures.notes += outcome.losses
 
 
 async def long(product, size, figures):

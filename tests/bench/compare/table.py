@@ -80,7 +80,7 @@ def cells(row, ours, theirs):
     ratio = their / our if our and their and math.isfinite(their / our) and isinstance(our, float) else None
     if not row.target:
         met = None
-    elif our is None:
+    elif our is None or math.isinf(our):
         met = False
     else:
         met = row.rule(ours) if row.rule else None if ratio is None else ratio >= row.times
