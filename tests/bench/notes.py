@@ -1,7 +1,7 @@
 """Times note search over 10,000 notes: python -m tests.bench.notes [NOTES [DIMENSIONS]]
 
 Half of the notes are Chinese. Words follow Zipf's law, in notes and queries alike. Vectors are random, and the model
-answers at once. TEST_DATABASE_URL runs it on PostgreSQL.
+answers at once. On SQLite it counts CPU time; on PostgreSQL, by TEST_DATABASE_URL, wall time.
 """
 
 import asyncio
@@ -30,6 +30,7 @@ from models_app.notes import editing, search, vectors  # noqa: E402
 from models_app.providers.editing import save_provider  # noqa: E402
 
 NOTES, DIMENSIONS = (int(each) for each in [*sys.argv[1:], *["10000", "384"][len(sys.argv) - 1 :]])
+CLOCK = time.process_time if connection.vendor == "sqlite" else time.perf_counter
 dice, normal = random.Random(1), np.random.default_rng(1).standard_normal
 ZIPF = list(accumulate(1 / rank for rank in range(1, 30_001)))
 HAN = [chr(0x4E00 + at) for at in range(3000)]
@@ -62,12 +63,12 @@ async def embed(target, texts, **options):
 
 
 async def once(user, query, fused):
-    started = time.perf_counter()
+    started = CLOCK()
     found = await background.in_thread(lambda: search.begin(user.pk, query))
     if fused:
         assert (await found.finish()).stages["embedding"] == "ok"
     assert all(result.snippet for result in found.results)
-    return (time.perf_counter() - started) * 1000
+    return (CLOCK() - started) * 1000
 
 
 def resident():
