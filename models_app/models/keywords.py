@@ -7,7 +7,9 @@ never reads what other people wrote.
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from heapq import nlargest
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.apps import AppConfig
@@ -17,13 +19,14 @@ from django.db.models.signals import post_migrate
 from .terms import Term, parse
 from .user import User
 
-COMMON = 2000  # no more rows than this are read for one term
-CANDIDATES = 300  # rows that are ranked in full
+COMMON = 2000  # no more rows than this are read for one term at first
+BATCH = 300  # rows that are ranked in full, unless they are of too few documents
 
 
 class Hit(NamedTuple):
     id: int
     score: float  # about 1 for a row that has every term once
+    group: Any  # its value of `per`
 
 
 class Searchable(models.Model):
@@ -34,26 +37,44 @@ class Searchable(models.Model):
         abstract = True
 
     @classmethod
-    def search(cls, user_id: int, query: str, limit: int, *, every: bool = False) -> list[Hit]:
-        """The best rows by BM25, among those with any of the query's terms, or with `every` one."""
+    def search(cls, user_id: int, query: str, limit: int, *, every: bool = False, per: str = "id") -> list[Hit]:
+        """The best rows by BM25, among those with any of the query's terms, or with `every` one.
+
+        Rows that share the field `per` count as one, so that a long document cannot crowd out the others.
+        """
         rows = cls._default_manager
         postings = {term: _find(cls, user_id, [term], COMMON) for term in parse(query)}
         if not any(postings.values()):
             return []
-        total = rows.filter(user=user_id).count()
+        total = rows.filter(user=user_id)[: COMMON * 5].count()
         weights = {term: _weight(len(ids), total) for term, ids in postings.items()}
+        candidates = _candidates(cls, user_id, postings, weights, every)
+        found: list[tuple[int, Any, str]] = []
+        groups: set[Any] = set()
+        while len(groups) < limit and (batch := list(islice(candidates, BATCH))):
+            found += rows.filter(pk__in=batch).exclude(**{f"{per}__in": groups}).values_list("pk", per, "terms")
+            groups = {group for _pk, group, _terms in found}
+        usual = sum(terms.count(" ") + 1 for _pk, _group, terms in found) / max(len(found), 1)
+        hits = [Hit(pk, _bm25(terms, weights, usual), group) for pk, group, terms in found]
+        best = {hit.group: hit for hit in sorted(hits, key=lambda hit: (hit.score, -hit.id))}
+        return nlargest(limit, best.values(), key=lambda hit: (hit.score, hit.id))
+
+
+def _candidates(
+    model: type[Searchable], user_id: int, postings: dict[Term, list[int]], weights: dict[Term, float], every: bool
+) -> Iterator[int]:
+    """Rows that match, the likeliest first: by the weight of the terms that they hold, then the newest."""
+    common = [term for term, ids in postings.items() if len(ids) == COMMON]
+    if every or (common and len(postings) > 1):
+        yield from _find(model, user_id, list(postings), BATCH)
+    if not every:
         rough: dict[int, float] = defaultdict(float)
-        if not every:
-            for term, ids in postings.items():
-                for pk in ids:
-                    rough[pk] += weights[term]
-        if every or (len(postings) > 1 and COMMON in map(len, postings.values())):
-            rough |= dict.fromkeys(_find(cls, user_id, list(postings), CANDIDATES), math.inf)
-        candidates = [pk for _score, pk in nlargest(CANDIDATES, zip(rough.values(), rough, strict=True))]
-        found = dict(rows.filter(pk__in=candidates).values_list("pk", "terms"))
-        usual = sum(terms.count(" ") + 1 for terms in found.values()) / max(len(found), 1)
-        hits = [Hit(pk, _bm25(terms, weights, usual)) for pk, terms in found.items()]
-        return nlargest(limit, hits, key=lambda hit: (hit.score, hit.id))
+        for term, ids in postings.items():
+            for pk in ids:
+                rough[pk] += weights[term]
+        yield from sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
+    if every or common:
+        yield from _find(model, user_id, list(postings) if every else common, COMMON * 10)
 
 
 def _weight(found: int, total: int) -> float:

@@ -14,17 +14,20 @@ UNSPACED = (
     "\u0e01-\u0e4e\u2e80-\u2fdf\u3005\u3007\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
     "\uf900-\ufaff\U00020000-\U000323af"
 )
-_RUN = re.compile(rf"([{UNSPACED}]+)|(?:[^\W_{UNSPACED}][\u0300-\u036f]*)+")
+_LETTER = rf"[^\W_{UNSPACED}]"
+_RUN = re.compile(rf"([{UNSPACED}]+)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*")
 _NOISE = re.compile(rf"[^\w{UNSPACED}]|_")
+# Text out of a PDF often has these radicals for the characters that look the same. Unicode folds only the older ones.
+_RADICALS = str.maketrans(
+    "⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
+    "民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
+)
 _ENDING = re.compile(r"(?<=[a-z]{4})(ing|ied|ies|ed|es|e|y|(?<!s)s)$|(?<=^[a-z]{3})(?<!s)s$")
 
 
 class Term(NamedTuple):
     word: str
     stem: str = ""  # when set, any term that starts with it matches too
-
-    def matches(self, term: str) -> bool:
-        return term.startswith(self.stem) if self.stem else term == self.word
 
 
 class Piece(NamedTuple):
@@ -36,7 +39,8 @@ def _fold(word: str) -> str:
     """Without case, accents or width."""
     if word.isascii():
         return word.lower()
-    return unicodedata.normalize("NFC", _NOISE.sub("", unicodedata.normalize("NFKD", word).casefold()))
+    plain = unicodedata.normalize("NFKD", word.translate(_RADICALS)).casefold()
+    return unicodedata.normalize("NFC", _NOISE.sub("", plain))
 
 
 def _spans(text: str) -> Iterator[tuple[str, int, int]]:
@@ -44,7 +48,9 @@ def _spans(text: str) -> Iterator[tuple[str, int, int]]:
     for run in _RUN.finditer(text):
         folded, (start, end) = _fold(run[0]), run.span()
         if run[1]:
-            yield from ((folded[at : at + 2], start + at, min(start + at + 2, end)) for at in range(len(folded)))
+            for at in range(len(folded)):
+                pair = folded[at : at + 2]
+                yield pair, start + at, start + at + len(pair)
         elif folded:
             yield folded[:MAX_TERM], start, end
 
@@ -82,6 +88,8 @@ def excerpt(text: str, query: str, width: int = 200) -> list[Piece]:
     if at and (space := text.find(" ", at - 1, best)) >= 0:
         at = space + 1
     stop, pieces = at + width, [Piece("…" if at else "", False)]
+    if stop < len(text) and (space := text.rfind(" ", max(stop - 15, best), stop + 1)) > 0:
+        stop = space
     for term, start, end in found:
         if term not in words and term[0] in words and not term.isascii():
             end = start + 1  # one Chinese character was asked for, not its pair

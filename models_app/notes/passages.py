@@ -9,6 +9,7 @@ MAX_BYTES = 450
 
 # Where to cut, the best place first: between paragraphs, lines, sentences, clauses, words.
 _CUTS = [re.compile(rf"(?<={after})") for after in (r"\n\n", r"\n", r"[.!?]\s|.[。！？]", "[，；、]", r"\s")]
+_MARKS = re.compile(r"^ {0,3}(?:#{1,6} |> |```.*|[-|: ]{3,}$)|\*\*|`|(?<=\])\([^\s()]*\)", re.MULTILINE)
 
 
 def _pieces(text: str, level: int = 0) -> Iterator[str]:
@@ -35,6 +36,11 @@ def split(body: str) -> list[str]:
         passages[-1] += piece
         size += len(raw)
     return list(dict.fromkeys(filter(None, map(str.strip, passages)))) or [""]
+
+
+def plain(text: str) -> str:
+    """For a glance: without the noisiest marks of Markdown."""
+    return _MARKS.sub("", text)
 
 
 def with_title(title: str, text: str) -> str:

@@ -15,13 +15,13 @@ from models_app.providers import encoders, local
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal
 
-from . import vectors
-from .passages import with_title
+from . import indexing, vectors
+from .passages import plain, with_title
 
 MAX_QUERY = 1000
 RESULTS = 20
-BY_KEYWORD = 300  # passages
-BY_MEANING = 100
+BY_KEYWORD = 50  # notes
+BY_MEANING = 300  # passages
 RERANKED = 10  # notes
 KEYWORD_WEIGHT = 1.5
 SECONDS = 10
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 
     @property
     def snippet(self) -> list[Piece]:
-        return excerpt(self.passage, self.query)
+        return excerpt(plain(self.passage), self.query)
 
 
 @dataclass
@@ -53,11 +53,10 @@ class Search:
     """Has its keyword results from the start. `finish` asks the models."""
 
     query: str
-    scores: dict[int, float]
+    scores: dict[int, float]  # of passages, by keyword
     embedding: Capability
     rerank: Capability
     space: Space | None
-    complete: bool  # whether every passage has a vector
     stages: dict[str, Stage]
     results: list[Result] = field(default_factory=list)
 
@@ -65,23 +64,17 @@ class Search:
     def pending(self) -> bool:
         return "pending" in self.stages.values()
 
-    def rank(self) -> None:
-        """Each note stands by its best passage."""
-        passages = Passage.objects.values_list("pk", "note")
-        note_of = dict(passages.filter(pk__in=self.scores))
-        best: dict[int, int] = {}
-        for pk in sorted(note_of, key=lambda pk: (-self.scores[pk], -note_of[pk], pk)):
-            if len(best) < RESULTS:
-                best.setdefault(note_of[pk], pk)
-        rows = Passage.objects.filter(pk__in=best.values()).values_list("note", "note__title", "text")
-        found = {note: Result(note, title, text, self.query) for note, title, text in rows}
-        self.results = [found[note] for note in best if note in found]
+    def show(self, passage_ids: list[int]) -> None:
+        rows = Passage.objects.filter(pk__in=passage_ids[:RESULTS]).values_list("pk", "note", "note__title", "text")
+        found = {pk: Result(note, title, text, self.query) for pk, note, title, text in rows}
+        self.results = [found[pk] for pk in passage_ids if pk in found]
 
     async def finish(self) -> "Search":
         if self.stages["embedding"] == "pending" and self.space:
             if vector := await self.embedding.use(partial(self._embed, self.space)):
-                await background.in_thread(partial(self._fuse, self.space, vector))
-            self.stages["embedding"] = "degraded" if not vector else "ok" if self.complete else "partial"
+                self.stages["embedding"] = await background.in_thread(partial(self._fuse, self.space, vector))
+            else:
+                self.stages["embedding"] = "degraded"
         if self.stages["rerank"] == "pending":
             self.stages["rerank"] = await self._reorder()
         return self
@@ -91,15 +84,22 @@ class Search:
         vectors.check_size(space, vector)
         return vector
 
-    def _fuse(self, space: Space, vector: list[float]) -> None:
+    def _fuse(self, space: Space, vector: list[float]) -> Stage:
+        """Each note stands by its best passage."""
         words = self.scores
-        near = vectors.nearness(space, vector, BY_MEANING, also=list(words))
         # A passage with no vector yet is taken to be as near in meaning as it is in words.
-        near = {pk: min(score, 1) for pk, score in words.items()} | near
-        self.scores = {
+        near = {pk: min(score, 1) for pk, score in words.items()}
+        near |= vectors.nearness(space, vector, BY_MEANING, also=list(words))
+        scores = {
             pk: score + KEYWORD_WEIGHT * words.get(pk, 0) for pk, score in near.items() if score > 0 or pk in words
         }
-        self.rank()
+        note_of = dict(Passage.objects.filter(pk__in=scores).values_list("pk", "note"))
+        best: dict[int, int] = {}
+        for pk in sorted(note_of, key=lambda pk: (-scores[pk], pk)):
+            best.setdefault(note_of[pk], pk)
+        self.show(list(best.values()))
+        progress = indexing.progress(space.user_id, space)
+        return "partial" if progress.done < progress.total else "ok"
 
     async def _reorder(self) -> Stage:
         """Results that the model cannot read keep their places."""
@@ -142,13 +142,14 @@ def begin(user_id: int, query: str) -> Search:
         raise Refusal("too-long", _("A search has up to %(limit)d characters. Shorten it.") % {"limit": MAX_QUERY})
     embedding, rerank = capability(user_id, "embedding"), capability(user_id, "rerank")
     stages: dict[str, Stage] = {"keyword": "ok", "embedding": _stage(embedding, query), "rerank": _stage(rerank, query)}
-    space, complete = None, False
+    space = None
     if embedding.target and stages["embedding"] == "pending":
-        space, total = vectors.space_of(user_id, embedding.target), Passage.objects.filter(user=user_id).count()
-        complete = total <= (space.vectors.count() if space else 0)
-        if not query.strip() or not (space and space.dimensions):
-            stages["embedding"] = "ok" if complete else "preparing"
-    scores = dict(Passage.search(user_id, query, BY_KEYWORD))
-    search = Search(query, scores, embedding, rerank, space, complete, stages)
-    search.rank()
+        space = vectors.space_of(user_id, embedding.target)
+        if not (space and space.dimensions):
+            stages["embedding"] = "preparing" if Passage.objects.filter(user=user_id).exists() else "ok"
+        elif not query.strip():
+            stages["embedding"] = "ok"
+    scores = {hit.id: hit.score for hit in Passage.search(user_id, query, BY_KEYWORD, per="note")}
+    search = Search(query, scores, embedding, rerank, space, stages)
+    search.show(list(scores))
     return search

@@ -38,7 +38,8 @@ def test_write_preview_and_never_overwrite_silently(open_page, t):
     expect(first.locator("article")).to_have_text("from the first tab")
 
 
-def test_keywords_show_at_once_and_meaning_follows(open_page, user, sdk, fake, lab, monkeypatch):
+@both_languages
+def test_keywords_show_at_once_and_meaning_follows(t, open_page, user, sdk, fake, lab, monkeypatch):
     monkeypatch.setattr(vectors, "_mirrors", {})
     encoders = Encoders(fake, lab)
     background.spawn(indexing.keep_indexed())
@@ -54,7 +55,7 @@ def test_keywords_show_at_once_and_meaning_follows(open_page, user, sdk, fake, l
     expect(page.locator("#found b")).to_have_text(["Shop"])
     release.set()
     expect(page.locator("#found b")).to_have_text(["Shop", "Vet"])
-    expect(page.locator(".stages")).to_contain_text("Keywords and meaning")
+    expect(page.locator(".stages")).to_contain_text(t("Keywords and meaning"))
     page.fill("#query", "")
     expect(page.locator("#found b")).to_have_count(4)
 
@@ -62,7 +63,9 @@ def test_keywords_show_at_once_and_meaning_follows(open_page, user, sdk, fake, l
 def test_an_import_names_what_it_could_not_read(open_page):
     page = open_page("/notes")
     given = {"good.md": b"# Good\ntext", "bad.txt": b"abc\xff"}
-    page.set_input_files("[name=files]", [{"name": name, "mimeType": "", "buffer": data} for name, data in given.items()])
+    page.set_input_files(
+        "[name=files]", [{"name": name, "mimeType": "", "buffer": data} for name, data in given.items()]
+    )
     expect(page.locator(".problems")).to_contain_text("bad.txt It is not UTF-8 text.")
     expect(page.locator("#found b")).to_have_text(["Good"])
     page.locator("#import button").click()

@@ -46,7 +46,7 @@ def test_chinese_is_found_by_any_part(query, every):
         ("two batteries", "battery "),
         ("my cat", "cats "),
         ("MAX_BODY_BYTES", "body"),
-        ("⼈⺠⼤会堂", "大会堂"),  # radicals, as PDFs hold them
+        ("⼈⺠⼤会堂", "人民大会堂"),  # radicals, as PDFs hold them
         ("東京タワーに行く", "タワー"),
         ("회의록을 작성했다", "회의록"),
         ("Привет, мир", "привет"),
@@ -66,6 +66,16 @@ def test_rare_words_and_whole_words_come_first():
 def test_an_old_row_is_found_by_common_words_that_meet_only_in_it(monkeypatch):
     monkeypatch.setattr(keywords, "COMMON", 5)
     assert found(store("red fox", *["red hen"] * 9, *["grey fox"] * 9), "red fox")[0] == "red fox"
+
+
+@pytest.mark.parametrize("every", [False, True])
+def test_a_long_document_crowds_out_no_other(monkeypatch, every):
+    monkeypatch.setattr(keywords, "COMMON", 10)
+    monkeypatch.setattr(keywords, "BATCH", 4)
+    store("an old redis cache note")
+    user = store(*["redis cache"] * 30)
+    hits = Passage.search(user.pk, "redis cache", 10, per="note", every=every)
+    assert [hit.group for hit in hits] == [note.pk for note in Note.objects.order_by("-pk")]
 
 
 def test_any_punctuation_is_just_text():
@@ -113,5 +123,5 @@ def test_an_excerpt_marks_the_matches():
     assert marked(MEETING, "缓") == "我们周五讨论了Redis[缓]存的迁移计划"
     assert marked("Two\n\nMeetings", "meeting") == "Two [Meetings]"
     assert marked("a fox " + "word " * 50 + "red fox " + "word " * 50, "red fox", width=30) == (
-        "…word [red] [fox] word word word wo…"
+        "…word [red] [fox] word word word…"
     )

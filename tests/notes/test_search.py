@@ -32,9 +32,9 @@ def health(sdk):
 
 
 def test_with_no_models_search_goes_by_keywords(sdk):
-    note = sdk.create_note("周会", "我们周五讨论了Redis缓存的迁移计划")
+    note = sdk.create_note("周会", "## 我们周五讨论了**Redis缓存**的迁移计划")
     assert sdk.search_notes("缓存 计划") == {
-        "results": [{"id": note["id"], "title": "周会", "snippet": note["body"]}],
+        "results": [{"id": note["id"], "title": "周会", "snippet": "我们周五讨论了Redis缓存的迁移计划"}],
         "stages": {"keyword": "ok", "embedding": "off", "rerank": "off"},
     }
     assert titles(sdk, "") == titles(sdk, '"*(\0') == []

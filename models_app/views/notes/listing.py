@@ -13,6 +13,7 @@ from models_app.capabilities import slots
 from models_app.models import Route
 from models_app.models.note import Import
 from models_app.notes import editing, indexing, search, vectors
+from models_app.notes.passages import plain
 from models_app.providers import local
 from models_app.providers.builtin.shelf import SHELF
 from models_app.providers.targets import find_model, obstacle
@@ -28,7 +29,8 @@ def _found(request: Request) -> dict[str, Any]:
         return {"search": search.begin(request.user.pk, query)}
     after = request.GET.get("after", "")
     notes, following = editing.recent(request.user.pk, after, 40)
-    return {"notes": notes, "after": after, "next": following}
+    rows = [(note, note.summary or plain(note.opening)) for note in notes]  # type: ignore[attr-defined]
+    return {"notes": rows, "after": after, "next": following}
 
 
 def _offered(user_id: int) -> dict[str, Route | None]:
