@@ -1,16 +1,22 @@
-"""Finding, listing, renaming and deleting conversations, and reading their messages."""
+"""Listing, renaming, filing and deleting conversations, and reading their messages."""
 
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from models_app import events
 from models_app.models import Conversation, Message, User
+from models_app.notes.editing import CURSOR_TIME
 from models_app.refusal import Refusal
 
+from . import search
+
 MAX_TITLE = 200
+
+Place = Literal["listed", "pinned", "archived"]
 
 
 def owned(user: User, conversation_id: UUID) -> Conversation:
@@ -21,7 +27,7 @@ def owned(user: User, conversation_id: UUID) -> Conversation:
 
 def blank(user: User) -> Conversation:
     """For "New chat": a conversation with no messages that would use the default model."""
-    for conversation in user.conversations.filter(leaf_id=None):
+    for conversation in user.conversations.filter(leaf_id=None, archived=False):
         if conversation.picked_route in (None, user.default_route):
             return conversation
     return user.conversations.create()
@@ -32,11 +38,51 @@ def recent(user: User, before: datetime | None = None) -> QuerySet[Conversation]
     return started.filter(updated_at__lt=before) if before else started
 
 
+def page(user: User, after: str, count: int, *, archived: bool = False) -> tuple[list[Conversation], str | None]:
+    """One page, the pinned first and then the newest, and the value of `after` for the next page."""
+    # With `archived=False`, SQLite would not use the index.
+    rows = Conversation.objects.filter(user=user, archived__in=[archived], leaf_id__isnull=False)
+    if after:
+        try:
+            pin, time, pk = after.split("_")
+            when = datetime.strptime(time, CURSOR_TIME).replace(tzinfo=UTC)
+            older = Q(updated_at__lt=when) | Q(updated_at=when, id__lt=UUID(pk))
+        except ValueError:
+            raise Refusal("bad-cursor", _("“after” takes the “next” value of the page before.")) from None
+        rows = rows.filter(Q(pinned=False) | older if pin == "1" else Q(pinned=False) & older)
+    rows = rows.order_by("-pinned", "-updated_at", "-id").only("title", "pinned", "archived", "updated_at")
+    found = list(rows[: count + 1])
+    last = found[count - 1] if len(found) > count else None
+    return found[:count], f"{last.pinned:d}_{last.updated_at:{CURSOR_TIME}}_{last.pk.hex}" if last else None
+
+
+def place(conversation: Conversation, where: Place) -> None:
+    conversation.pinned, conversation.archived = where == "pinned", where == "archived"
+    conversation.save(update_fields=["pinned", "archived"])
+    events.publish(events.user(conversation.user_id), "conversations")
+
+
+def reveal(conversation: Conversation, message_id: int) -> None:
+    """Puts a branch with this message on show: the present one if it will do, or else the newest."""
+    tree = parents(conversation)
+    if message_id not in tree or message_id in path_to(conversation.leaf_id, tree):
+        return
+    below = {message_id}
+    for pk in sorted(tree):  # a message is always newer than its parent
+        if tree[pk] in below:
+            below.add(pk)
+    idle = Conversation.objects.filter(pk=conversation.pk, leaf_id=conversation.leaf_id)
+    if not idle.exclude(messages__status=Message.Status.RUNNING).update(leaf_id=max(below)):
+        raise Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
+    events.publish(events.conversation(conversation.id), "thread")
+
+
 def rename(conversation: Conversation, title: str) -> None:
     conversation.title = " ".join(title.replace("\0", " ").split())
     if not 0 < len(conversation.title) <= MAX_TITLE:
         raise Refusal("bad-title", _("A title has between 1 and %(limit)d characters.") % {"limit": MAX_TITLE})
     conversation.save(update_fields=["title"])
+    search.index_title(conversation)
     events.publish(events.user(conversation.user_id), "conversations")
 
 

@@ -1,10 +1,14 @@
 """Conversation titles: the first line at once, and the utility model's if there is one."""
 
+from django.db import transaction
+
 from models_app import background, events
 from models_app.capabilities.slots import capability
 from models_app.models import Conversation
 from models_app.providers import calls
 from models_app.providers.targets import Target
+
+from . import search
 
 INSTRUCTION = (
     "Write a title of at most six words for a chat that opens with the message below, in that message's language. "
@@ -23,7 +27,14 @@ async def write(conversation: Conversation, prompt: str) -> None:
 
     utility = await background.in_thread(lambda: capability(conversation.user_id, "utility"))
     if title := first_line(await utility.use(ask) or "").strip("\"'“”「」*#.。 "):
-        # A title that the person has chosen, before or meanwhile, stays.
-        untouched = Conversation.objects.filter(pk=conversation.pk, title=first_line(prompt))
-        if await background.in_thread(lambda: untouched.update(title=title)):
-            events.publish(events.user(conversation.user_id), "conversations")
+        await background.in_thread(lambda: _replace(conversation, first_line(prompt), title))
+
+
+def _replace(conversation: Conversation, old: str, new: str) -> None:
+    """A title that the person has chosen, before or meanwhile, stays."""
+    with transaction.atomic():
+        if not Conversation.objects.filter(pk=conversation.pk, title=old).update(title=new):
+            return
+        conversation.title = new
+        search.index_title(conversation)
+    events.publish(events.user(conversation.user_id), "conversations")

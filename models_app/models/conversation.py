@@ -30,7 +30,11 @@ class Conversation(models.Model):
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["user", "-updated_at"]), models.Index(fields=["user", "leaf_id"])]
+        indexes = [
+            models.Index(fields=["user", "archived", "-pinned", "-updated_at", "-id"]),
+            models.Index(fields=["user", "leaf_id"]),
+            models.Index(fields=["user", "origin"]),
+        ]
 
     def __str__(self) -> str:
         return self.title

@@ -2,10 +2,9 @@
 
 from uuid import UUID
 
-from django.core.exceptions import BadRequest, ValidationError
-from django.forms import DateTimeField
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import path
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
@@ -32,11 +31,9 @@ def earlier(request: Request, conversation_id: UUID, before: int) -> HttpRespons
 
 
 def listing(request: Request) -> HttpResponse:
-    try:
-        before = DateTimeField(required=False).clean(request.GET.get("before"))
-    except ValidationError:
-        raise BadRequest from None
-    return render(request, "chat/list.html", conversation_list(request.user, before))
+    return HttpResponse(
+        render_to_string("chat/list.html", conversation_list(request.user, request.GET.get("after", "")))
+    )
 
 
 def manage(request: Request, conversation_id: UUID) -> HttpResponse:

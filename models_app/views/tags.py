@@ -1,7 +1,6 @@
 """Tags and filters that every template has."""
 
 import math
-from datetime import datetime
 from typing import Any
 
 from django import template
@@ -55,6 +54,10 @@ def lamp(user: User) -> dict[str, Any]:
 
 
 @register.inclusion_tag("chat/list.html")
-def conversation_list(user: User, before: datetime | None = None) -> dict[str, Any]:
-    rows = list(conversations.recent(user, before).only("title", "updated_at", "user")[: PAGE + 1])
-    return {"rows": rows[:PAGE], "before": before, "more": rows[PAGE - 1].updated_at if len(rows) > PAGE else None}
+def conversation_list(user: User, after: str = "") -> dict[str, Any]:
+    """Every open tab asks for this after each prompt, so the template gets plain strings."""
+    page, following = conversations.page(user, after, PAGE)
+    rows = [(each.get_absolute_url(), each.title) for each in page]
+    pinned = sum(each.pinned for each in page)
+    groups = [(rows[:pinned], not after), (rows[pinned:], bool(pinned))]
+    return {"groups": groups, "empty": not rows and not after, "next": following}

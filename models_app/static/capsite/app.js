@@ -67,13 +67,31 @@ body.addEventListener("click", async ({ target }) => {
   if (document.execCommand("copy")) toast(body.dataset.copied); // unlike the clipboard API, it works over plain HTTP
 });
 
+addEventListener("keydown", (event) => {
+  if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  document.getElementById("find").click();
+});
+dialog.addEventListener("keydown", (event) => {
+  const stops = [...dialog.querySelectorAll("#words, .found a")];
+  const at = stops.indexOf(event.target);
+  if (at < 0 || composing(event)) return;
+  if (event.key === "Enter" && event.target.id === "words") stops[1]?.click();
+  else if (event.key === "ArrowDown") stops[at + 1]?.focus();
+  else if (event.key === "ArrowUp") stops[at - 1]?.focus();
+  else return;
+  event.preventDefault();
+});
+if (location.hash.startsWith("#found=")) import("./found.js");
+
 // Drafts stay on this device, so they leave with the person.
 document.getElementById("sign-out").addEventListener("submit", () => localStorage.clear());
 
 customElements.define("local-time", class extends HTMLElement {
   connectedCallback() {
     const day = this.hasAttribute("date") ? { year: "numeric", month: "short", day: "numeric" } : {};
-    const style = { ...day, hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+    const time = this.getAttribute("date") === "only" ? {} : { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+    const style = { ...day, ...time };
     this.textContent = new Date(Number(this.getAttribute("at"))).toLocaleString(document.documentElement.lang, style);
   }
 });
