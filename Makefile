@@ -10,7 +10,7 @@ run: .venv/.run $(TRANSLATIONS)
 
 # LIVE=1 adds the slow tests that download real models and packages.
 test: .venv/.test
-	$(BIN)/pytest -n auto $(if $(LIVE),-m "") $(ARGS)
+	$(BIN)/pytest -n auto --dist loadfile $(if $(LIVE),-m "") $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check

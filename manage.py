@@ -1,4 +1,5 @@
 #!/usr/bin/env python
 from capsite.cli import main
 
-main()
+if __name__ == "__main__":  # a worker process imports this file
+    main()

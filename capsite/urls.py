@@ -4,6 +4,8 @@ from django.urls import include, path
 from models_app.api import api
 from models_app.views.account import admin_login
 
+handler500 = "models_app.views.base.server_error"
+
 urlpatterns = [
     path("admin/login/", admin_login),
     path("admin/", admin.site.urls),

@@ -87,16 +87,17 @@ async def connected() -> AsyncIterator[None]:
                     _deliver(*json.loads(message["data"]))
 
     events.forward = forward
-    tasks = [asyncio.create_task(_persist(work)) for work in (send, hear)]
+    tasks = {asyncio.create_task(_persist(work)) for work in (send, hear)}
     try:
         yield
     finally:
         events.forward = None
         with suppress(Exception):
             await flush()
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        while tasks:  # the client can swallow a cancellation that comes as it connects
+            for task in tasks:
+                task.cancel()
+            _done, tasks = await asyncio.wait(tasks, timeout=0.1)
         await _redis().aclose()
 
 
@@ -125,7 +126,8 @@ async def _lease(name: str) -> bool:
     if not settings.REDIS_URL:
         return True
     with suppress(Exception):  # _persist has logged that Redis is away
-        return bool(await _redis().eval(LEASE, 1, _prefix() + name, events.THIS_PROCESS, LEASE_SECONDS * 1000))
+        asking = _redis().eval(LEASE, 1, _prefix() + name, events.THIS_PROCESS, LEASE_SECONDS * 1000)
+        return bool(await asyncio.shield(asking))
     return False
 
 

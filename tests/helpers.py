@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -35,13 +36,35 @@ def program(*names):
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
 
 
+def listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@contextmanager
+def nginx(folder, port, config):
+    """Runs nginx with its default settings around this piece of its `http` block."""
+    paths = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    main = f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {paths} {config} }}"
+    (folder / "nginx.conf").write_text(main)
+    with subprocess.Popen([program("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
+        try:
+            until(lambda: listening(port))
+            yield
+        finally:
+            process.terminate()
+
+
 class Installation:
     """capsite as an operator runs it: real processes, in a data folder of their own."""
 
     def __init__(self, home, command=(sys.executable, str(ROOT / "manage.py"))):
         self.home, self.command, self.server = home, command, None
         self.env = {
-            k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "LC_ALL")
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "LC_ALL", "PYTHONDONTWRITEBYTECODE")
         }
         self.env |= {"CAPSITE_HOME": str(home), "LANG": "C.UTF-8"}
         self.port = free_port()
@@ -68,7 +91,7 @@ class Installation:
         with self.log.open("w") as log:
             command = [*self.command, "serve", "--port", str(self.port), *args]
             self.server = subprocess.Popen(command, env=self.env, cwd=self.home.parent, stdout=log, stderr=log)
-        until(lambda: self.url in self.log.read_text() or self.server.poll() is not None, 60)
+        until(lambda: "capsite is serving" in self.log.read_text() or self.server.poll() is not None, 60)
         assert self.server.poll() is None, self.log.read_text()
 
     @property

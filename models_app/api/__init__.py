@@ -12,6 +12,7 @@ from ninja.parser import Parser
 from pydantic_core import from_json
 
 from models_app.refusal import Refusal
+from models_app.views.base import unexpected
 
 from .auth import Bearer, Cookie
 
@@ -61,7 +62,7 @@ def as_refusal(error: BaseException) -> Refusal:
         case Http404():
             return Refusal("not-found", _("There is nothing at this address. See /api/docs."), 404)
     log.error("An API call failed", exc_info=error)
-    return Refusal("internal", _("capsite itself ran into an error. Try again; the server's log has the details."), 500)
+    return unexpected(error)
 
 
 def on_error(request: HttpRequest, error: Any) -> HttpResponse:

@@ -1,13 +1,16 @@
 """What every page shares: it needs a sign-in unless it says otherwise, and a refusal is shown in words."""
 
 import json
+import sys
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import render, resolve_url
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
@@ -50,6 +53,18 @@ class PageMiddleware(LoginRequiredMiddleware):
             )
         response.setdefault("Cache-Control", "private, no-cache")
         return response
+
+
+def unexpected(error: BaseException | None) -> Refusal:
+    if isinstance(error, OperationalError | InterfaceError):
+        message = _("The database is away, busy or full, so nothing was changed. Try again shortly, or tell an admin.")
+        return Refusal("database-unavailable", message, 503)
+    return Refusal("internal", _("capsite itself ran into an error. Try again; the server's log has the details."), 500)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    refusal = unexpected(sys.exception())
+    return HttpResponse(render_to_string("refused.html", {"message": refusal.message}), status=refusal.status)
 
 
 def absolute(request: HttpRequest, path: str) -> str:

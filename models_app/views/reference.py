@@ -56,7 +56,7 @@ def reference(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def healthz(request: HttpRequest) -> HttpResponse:
-    connection.ensure_connection()
+    connection.cursor().execute("SELECT 1")
     return HttpResponse("ok\n", content_type="text/plain")
 
 

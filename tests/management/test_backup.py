@@ -40,6 +40,7 @@ def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_p
     installation.start()
     sdk = Client(installation.url, token)
     sdk.ask(chat := sdk.create_conversation(), "迁移 plan")
+    sdk.create_note("Tides", "我们周五讨论了Redis缓存的迁移计划")
     before = sdk.get_conversation(chat)
 
     fake.respond = lambda seen: answer("word ", 0.01, "word")
@@ -66,5 +67,6 @@ def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_p
     elsewhere.start()
     sdk = Client(elsewhere.url, token)
     assert sdk.get_conversation(chat) == before
+    assert [hit["title"] for hit in sdk.search_notes("迁移")["results"]] == ["Tides"]
     assert sdk.ask(sdk.create_conversation(), "And now?")["status"] == "done"
     assert fake.posts[-1].headers["authorization"] == "Bearer sk-test-0000"

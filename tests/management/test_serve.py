@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import subprocess
 import threading
 
 import httpx
@@ -10,7 +9,7 @@ import pytest
 
 from capsite.client import Client
 from tests.fakes.provider import answer
-from tests.helpers import free_port, program, until
+from tests.helpers import free_port, nginx, until
 
 
 @pytest.fixture
@@ -56,21 +55,16 @@ def test_a_port_in_use_and_broken_yaml_get_plain_words(installation):
         result = installation.run("serve", "--port", str(taken.getsockname()[1]))
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "is in use" in result.stderr
+    assert "Set both DATABASE_URL and REDIS_URL" in installation.run("serve", "--workers", "2").stderr
     installation.configure("providers:\n  lab:\n    preset: nope\n")
     assert "capsite.yaml 第 3 行: providers.lab.preset" in installation.run("serve", LANG="zh_CN.UTF-8").stderr
 
 
 def test_the_server_sees_what_discover_finds_and_streams_through_nginx(configured, fake, tmp_path):
-    nginx, port = program("nginx"), free_port()
-    paths = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {paths}"
-        f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {configured.url}; }} }} }}"
-    )
+    port = free_port()
     sdk = Client(f"http://127.0.0.1:{port}", configured.token())
     configured.start()
-    proxy = subprocess.Popen([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"])
-    try:
+    with nginx(tmp_path, port, f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {configured.url}; }} }}"):
         fake.models = ["alpha", "new"]
         assert configured.run("discover", "lab").stdout == "lab: Connected; it lists 2 models.\n"
         chat = sdk.create_conversation()
@@ -80,6 +74,3 @@ def test_the_server_sees_what_discover_finds_and_streams_through_nginx(configure
         sdk.prompt(chat, "Go")
         assert next(data["text"] for name, data in sdk.events(chat) if name == "delta") == "word"
         heard.set()
-    finally:
-        proxy.terminate()
-        proxy.wait()
