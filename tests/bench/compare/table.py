@@ -72,12 +72,13 @@ def rows(size):
 def show(value, unit):
     if value is None or math.isinf(value):
         return "failed" if value is None else "never"
-    return f"{value:,.0f} {unit}" if value >= 100 or isinstance(value, int) else f"{value:.3g} {unit}"
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def cells(row, ours, theirs):
     our, their = ours[row.figure], theirs[row.figure] if theirs else None
-    ratio = their / our if our and their and math.isfinite(their / our) and isinstance(our, float) else None
+    is_count = row.unit.startswith("of ")
+    ratio = their / our if our and their and math.isfinite(our + their) and not is_count else None
     if not row.target:
         met = None
     elif our is None or math.isinf(our):
