@@ -50,7 +50,7 @@ async def connected() -> AsyncIterator[None]:
     if not settings.REDIS_URL:
         yield
         return
-    loop, filled = asyncio.get_running_loop(), asyncio.Event()
+    loop, filled, sending = asyncio.get_running_loop(), asyncio.Event(), asyncio.Lock()
     unsent: deque[tuple[str, str]] = deque(maxlen=MAX_UNSENT)
 
     def forward(topic: str, name: str, data: Any) -> None:
@@ -59,11 +59,11 @@ async def connected() -> AsyncIterator[None]:
         loop.call_soon_threadsafe(filled.set)
 
     async def flush() -> None:
-        batch = [unsent.popleft() for _ in range(len(unsent))]
-        pipeline = _redis().pipeline(transaction=False)
-        for channel, message in batch:
-            pipeline.publish(channel, message)
-        await pipeline.execute()
+        async with sending:
+            pipeline = _redis().pipeline(transaction=False)
+            for _ in range(len(unsent)):
+                pipeline.publish(*unsent.popleft())
+            await pipeline.execute()
 
     async def send(again: bool) -> None:
         if again:
