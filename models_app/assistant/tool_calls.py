@@ -38,7 +38,9 @@ class Runner:
         self.conversation = conversation
         self.draft = draft
         prompts = [message.parts for message in history if message.role == "user"][-RECENT_PROMPTS:]
-        self.prompts = [part.text for parts in prompts for part in parts if isinstance(part, wire.Text)]
+        # An attached file is Text with a state, and the gate must never take its words for the user's request.
+        texts = [part for parts in prompts for part in parts if isinstance(part, wire.Text)]
+        self.prompts = [part.text for part in texts if not part.state]
 
     async def run(self, calls: list[wire.ToolCall], tools: list[Tool]) -> None:
         """Runs them side by side, and settles each result as it comes."""

@@ -20,10 +20,12 @@ from .tool_servers import Unreachable
 log = logging.getLogger(__name__)
 
 
-async def run(conversation: Conversation, target: Target, briefing: Briefing, answer: Message) -> None:
+async def run(
+    conversation: Conversation, target: Target, briefing: Briefing, answer: Message, kind: type[Rounds] = Rounds
+) -> None:
     topic, loop = events.conversation(conversation.id), asyncio.get_running_loop()
     draft = drafts.own[topic] = drafts.Draft(topic, drafts.Live(answer.pk, [], None, []), user_id=conversation.user_id)
-    rounds = Rounds(conversation, target, briefing, answer, draft)
+    rounds = kind(conversation, target, briefing, answer, draft)
     work = asyncio.create_task(rounds.run())
 
     def hear(name: str, process: str) -> None:
