@@ -1,12 +1,13 @@
 """Writing an answer: ask the model, run the tools that it calls, and ask again."""
 
+import time
 from dataclasses import asdict
 from functools import partial
 
 from models_app import background
 from models_app.capabilities.breaker import breaker
 from models_app.models import Conversation, Message
-from models_app.providers import calls
+from models_app.providers import calls, metering
 from models_app.providers.targets import Target
 from models_app.wire import types as wire
 from models_app.wire.errors import Code, ModelError
@@ -15,6 +16,7 @@ from models_app.wire.tools import repair_calls
 from . import progress, search, toolboxes
 from .briefing import Briefing
 from .drafts import Draft
+from .inspector import Recorder
 from .route import health_key
 from .tool_calls import Runner
 
@@ -30,6 +32,10 @@ class Rounds:
         self.briefing = briefing
         self.answer = answer
         self.draft = draft
+        self.began = time.monotonic()
+        self.recorder = Recorder()
+        self.used = metering.Tally()
+        self.stats: wire.Json = {"requests": 0}
 
     async def run(self) -> None:
         runner = Runner(self.conversation, self.draft, self.briefing.history)
@@ -51,16 +57,41 @@ class Rounds:
         system, cache_key = self.briefing.system, str(self.conversation.id)
         request = wire.Request(route.provider, route.model, messages, system, tools, route.effort, cache_key=cache_key)
         key = health_key(self.conversation.user_id, route.ref)
-        reply = await breaker.watch(key, lambda: calls.chat(self.target, request, self.draft.add, self.on_retry))
+        trace = calls.Trace()
+        call = partial(calls.chat, self.target, request, self.draft.add, self.on_retry, trace=trace)
+        try:
+            reply = await breaker.watch(key, call)
+        except ModelError as error:
+            trace.error = error.dump()
+            raise
+        finally:
+            self.recorder.add(request, trace)
+            self.measure(trace)
         self.answer.truncated = reply.finish == "length"
-        if reply.usage:
-            before = self.answer.usage or {}
-            self.answer.usage = {name: before.get(name, 0) + count for name, count in asdict(reply.usage).items()}
         taken = {part.id for message in messages for part in message.parts if isinstance(part, wire.ToolCall)}
         parts = repair_calls(reply.parts, taken)
         calls_made = [part for part in parts if isinstance(part, wire.ToolCall)]
         self.draft.settle([wire.dump_part(part) for part in parts], last=not calls_made)
         return calls_made
+
+    def measure(self, trace: calls.Trace) -> None:
+        """Adds a round to the answer's figures, which docs/answers.md describes. An unknown one is left out."""
+        stats = self.stats
+        stats["requests"] += 1
+        stats.pop("context", None)
+        if trace.spoke_at and stats["requests"] == 1:  # later rounds have waited for tools and people
+            stats["first"] = round(trace.spoke_at - self.began, 3)
+        if usage := trace.usage:
+            before = self.answer.usage or {}
+            self.answer.usage = {name: before.get(name, 0) + count for name, count in asdict(usage).items()}
+            stats["seconds"] = round(stats.get("seconds", 0) + trace.seconds, 3)
+            if usage.input:
+                stats["context"] = usage.input + usage.output
+        self.used += trace.tally(self.target)
+        stats.update(uncounted=self.used.uncounted, unpriced=self.used.unpriced)
+        stats.pop("cost", None)
+        if self.used.cost or (self.used.calls and not self.used.unpriced):
+            stats["cost"] = self.used.cost
 
     def on_retry(self, error: ModelError, attempt: int) -> None:
         self.draft.change(retrying={"error": error.dump(), "attempt": attempt, "of": calls.RETRIES})
@@ -68,5 +99,7 @@ class Rounds:
     def save(self) -> None:
         """Stores the answer, however it ended. It runs on a thread, inside a transaction."""
         values = {name: getattr(self.answer, name) for name in ("parts", "status", "error", "truncated", "usage")}
-        if Message.objects.filter(pk=self.answer.pk).update(**values):
+        if Message.objects.filter(pk=self.answer.pk).update(**values, stats=self.stats):
             search.index(self.conversation.user_id, [self.answer])
+            self.recorder.save(self.answer, self.target)
+            metering.record(self.conversation.user_id, self.target.route.ref, self.used)

@@ -1,0 +1,40 @@
+"""What calls to models leave behind: daily totals, and each turn's requests."""
+
+from django.db import models
+
+from .conversation import Conversation, Message
+from .user import User
+
+
+class DailyUsage(models.Model):
+    """One user's calls to one model on one UTC day. It outlives their conversations."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField(db_index=True)
+    model = models.TextField()  # "provider/model"
+    calls = models.BigIntegerField(default=0)
+    uncounted = models.BigIntegerField(default=0)  # calls for which the provider gave no token count
+    unpriced = models.BigIntegerField(default=0)  # calls whose cost is not wholly known
+    input = models.BigIntegerField(default=0)
+    output = models.BigIntegerField(default=0)
+    cache_read = models.BigIntegerField(default=0)
+    cost = models.FloatField(default=0)  # US dollars, as far as known
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "day", "model"], name="one_total")]
+
+    def __str__(self) -> str:
+        return f"{self.day} {self.model}"
+
+
+class Inspection(models.Model):
+    """The requests of one turn. assistant/inspector.py says how they are packed."""
+
+    message = models.OneToOneField(Message, models.DO_NOTHING, primary_key=True, related_name="+")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
+    keys = models.TextField()  # of the pieces below, with spaces between
+    record = models.JSONField()
+    pieces = models.BinaryField()  # one line of JSON each: those that no earlier turn of the conversation has stored
+
+    def __str__(self) -> str:
+        return str(self.pk)

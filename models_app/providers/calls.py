@@ -1,21 +1,50 @@
 """Calling a model: pre-flight, the request, its stream, and retries of that very request."""
 
 import asyncio
+import re
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
 
+from django.db import IntegrityError
+
+from models_app import background
 from models_app.wire.dialects import DIALECTS
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.preflight import preflight
-from models_app.wire.types import Delta, Endpoint, Facts, Message, Reply, Request, Text
+from models_app.wire.types import Delta, Endpoint, Facts, HttpRequest, Message, Reply, Request, Text, Usage
 
-from . import http, local
+from . import http, local, metering
+from .keys import scrub
 from .targets import Target
 
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60  # told to wait longer than this, we show the error instead
 MAX_STREAM_BYTES = 128 * 2**20
+
+
+@dataclass(slots=True)
+class Trace:
+    """What became of one call, however it ended."""
+
+    sent: HttpRequest | None = None  # without the key; None if it was refused before that
+    retries: list[dict[str, str]] = field(default_factory=list)  # the error before each
+    accepted: bool = False  # the provider began to answer, so it may charge
+    spoke_at: float | None = None  # by time.monotonic
+    seconds: float = 0  # from sending the try that succeeded to its end
+    usage: Usage | None = None
+    error: dict[str, str] | None = None
+
+    def tally(self, target: Target) -> metering.Tally:
+        return metering.tally(self.usage, target.facts.prices) if self.accepted else metering.Tally()
+
+
+def _without_key(encoded: HttpRequest, endpoint: Endpoint) -> HttpRequest:
+    masked = DIALECTS[endpoint.dialect].headers(replace(endpoint, key=endpoint.key and "***"))
+    url = re.sub(r"(?<=://)[^/]*@", "***@", scrub(encoded.url, endpoint.key))
+    return HttpRequest(url, encoded.headers | masked, encoded.body)
 
 
 @asynccontextmanager
@@ -37,8 +66,10 @@ async def chat(
     on_delta: Callable[[Delta], None] = lambda delta: None,
     on_retry: Callable[[ModelError, int], None] | None = None,
     seconds: float = 3600,
+    trace: Trace | None = None,
 ) -> Reply:
     """Retries only for a caller that shows it, by `on_retry`, and only before any output."""
+    trace = trace or Trace()
     preflight(request, target.limits)
     async with reach(target) as endpoint:
         if target.builtin and target.limits.tools is None and request.tools:
@@ -46,39 +77,51 @@ async def chat(
             preflight(request, Facts(**await local.runtime.served_facts(target.builtin)))
         dialect = DIALECTS[endpoint.dialect]
         encoded = dialect.encode(request, target.facts, endpoint)  # once: no retry can differ from the first try
-        retries, spoke = 0, False
+        trace.sent = _without_key(encoded, endpoint)
+
+        def speak(deltas: list[Delta]) -> None:
+            for delta in deltas:
+                trace.spoke_at = trace.spoke_at or time.monotonic()
+                on_delta(delta)
+
         while True:
-            decoder, size = dialect.decoder(endpoint), 0
+            decoder, size, began = dialect.decoder(endpoint), 0, time.monotonic()
             try:
                 async with (
                     asyncio.timeout(seconds),
                     http.exchange(encoded.url, encoded.headers, encoded.body, endpoint.key) as response,
                 ):
+                    trace.accepted = True
                     async for chunk in response.aiter_bytes():
                         if (size := size + len(chunk)) > MAX_STREAM_BYTES:
                             raise ModelError(Code.BAD_REPLY, f"> {MAX_STREAM_BYTES >> 20} MB")
-                        for delta in decoder.feed(chunk):
-                            spoke = True
-                            on_delta(delta)
-                    for delta in decoder.close():
-                        spoke = True
-                        on_delta(delta)
-                    return decoder.reply()
+                        speak(decoder.feed(chunk))
+                    speak(decoder.close())
+                    reply = decoder.reply()
+                    trace.seconds = time.monotonic() - began
+                    trace.usage = None if reply.usage == Usage() else reply.usage  # some servers fill it with zeros
+                    return reply
             except TimeoutError:
                 raise ModelError(Code.TIMEOUT) from None
             except ModelError as error:
+                retries, spoke = len(trace.retries), trace.spoke_at is not None
                 wait = error.retry_after or FIRST_WAIT_SECONDS * 2**retries
                 if not on_retry or not error.transient or spoke or retries == RETRIES or wait > LONGEST_WAIT_SECONDS:
                     raise
-                retries += 1
-                on_retry(error, retries)
+                trace.retries.append(error.dump())
+                on_retry(error, retries + 1)
                 await asyncio.sleep(wait)
 
 
-async def complete(target: Target, prompt: str, seconds: float = 120) -> str:
-    """One short answer, for a job that nobody watches."""
-    messages = [Message("user", [Text(prompt)])]
-    reply = await chat(target, Request(target.route.provider, target.route.model, messages), seconds=seconds)
+async def complete(target: Target, prompt: str, seconds: float = 120, *, user_id: int | None = None) -> str:
+    """One short answer, for a job that nobody watches. It counts towards the usage of `user_id`."""
+    request, trace = Request(target.route.provider, target.route.model, [Message("user", [Text(prompt)])]), Trace()
+    try:
+        reply = await chat(target, request, seconds=seconds, trace=trace)
+    finally:
+        if user_id:
+            with suppress(IntegrityError):  # the account was deleted meanwhile
+                await background.in_thread(lambda: metering.record(user_id, request.ref, trace.tally(target)))
     if text := "".join(part.text for part in reply.parts if isinstance(part, Text)).strip():
         return text
     raise ModelError(Code.BAD_REPLY)

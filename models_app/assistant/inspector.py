@@ -1,0 +1,119 @@
+"""Keeping each request of a turn as it was sent.
+
+Every request repeats the history, so a body is cut into pieces, and a conversation stores each piece once, under its
+hash. A list is a chain of links, each naming the link before it and one item, so a longer history adds only its end.
+"""
+
+import json
+from dataclasses import asdict
+from hashlib import blake2b
+from typing import Any
+
+from models_app.models import Message
+from models_app.models.usage import Inspection
+from models_app.providers.calls import Trace
+from models_app.providers.facts import sourced
+from models_app.providers.targets import Target, find_model
+from models_app.wire.types import Json, Media, Request
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self.requests: list[Json] = []
+        self.pieces: dict[str, bytes] = {}
+
+    def add(self, request: Request, trace: Trace) -> None:
+        entry: Json = {"retries": trace.retries, "error": trace.error, "usage": trace.usage and asdict(trace.usage)}
+        if sent := trace.sent:
+            files = [part.data for message in request.messages for part in message.parts if isinstance(part, Media)]
+            body = _without(files, sent.body) if files else sent.body
+            packed = [[name, isinstance(value, list), self._pack(value)] for name, value in body.items()]
+            entry["sent"] = self._put({"url": sent.url, "headers": sent.headers, "body": packed})
+        self.requests.append(entry)
+
+    def _pack(self, value: Any) -> str:
+        if not isinstance(value, list):
+            return self._put(value)
+        link = ""
+        for item in value:
+            link = self._keep(f'["{link}","{self._put(item)}"]'.encode())
+        return link
+
+    def _put(self, value: Any) -> str:
+        return self._keep(_encode(value).encode(errors="replace"))
+
+    def _keep(self, piece: bytes) -> str:
+        key = blake2b(piece, digest_size=8).hexdigest()
+        self.pieces[key] = piece
+        return key
+
+    def save(self, answer: Message, target: Target) -> None:
+        earlier = Inspection.objects.filter(conversation=answer.conversation_id)
+        stored = set(" ".join(earlier.values_list("keys", flat=True)).split())
+        # Sources cost a query, so they are looked up only for facts that this conversation has not met before.
+        facts = self._put([target.route.ref, repr(target.facts)])
+        if facts not in stored:
+            self.pieces[facts] = _encode(_with_sources(target)).encode(errors="replace")
+        new = {key: piece for key, piece in self.pieces.items() if key not in stored}
+        Inspection.objects.create(
+            message_id=answer.pk,
+            conversation_id=answer.conversation_id,
+            keys=" ".join(new),
+            record={"requests": self.requests, "facts": facts},
+            pieces=b"\n".join(new.values()),
+        )
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def _without(files: list[str], value: Any) -> Any:
+    """Puts its size in the place of each file's base64."""
+    if isinstance(value, dict):
+        return {name: _without(files, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_without(files, each) for each in value]
+    for data in files:
+        if data and isinstance(value, str) and value.endswith(data):
+            return f"{value.removesuffix(data)}[base64 × {len(data)}]"
+    return value
+
+
+def _with_sources(target: Target) -> list[Json]:
+    """A fact that has changed during the turn is given no source."""
+    model = find_model(target.route)
+    known = sourced(model) if model else {}
+    facts = []
+    for name, value in asdict(target.facts).items():
+        if value is not None:
+            now = known.get(name)
+            source, date = (now.source, now.date[:10]) if now and now.value == value else ("", "")
+            facts.append({"name": name, "value": value, "source": source, "date": date})
+    return facts
+
+
+def read(answer: Message) -> Json:
+    """{"requests", "facts"}; both are empty for an answer that is running, was imported, or was lost in a crash."""
+    record: Json = {}
+    pieces: dict[str, bytes] = {}
+    for row in Inspection.objects.filter(conversation=answer.conversation_id, pk__lte=answer.pk):
+        pieces.update(zip(row.keys.split(), bytes(row.pieces).splitlines(), strict=True))
+        if row.pk == answer.pk:
+            record = row.record
+    if not record:
+        return {"requests": [], "facts": []}
+
+    def unchain(link: str) -> list[Any]:
+        items = []
+        while link:
+            link, item = json.loads(pieces[link])
+            items.append(json.loads(pieces[item]))
+        return items[::-1]
+
+    def unpack(key: str) -> Json:
+        sent: Json = json.loads(pieces[key])
+        body = {name: unchain(key) if chained else json.loads(pieces[key]) for name, chained, key in sent["body"]}
+        return sent | {"body": body}
+
+    requests = [entry | {"sent": unpack(entry["sent"]) if "sent" in entry else None} for entry in record["requests"]]
+    return {"requests": requests, "facts": json.loads(pieces[record["facts"]])}
