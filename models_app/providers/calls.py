@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 
@@ -79,7 +79,7 @@ async def chat(
         encoded = dialect.encode(request, target.facts, endpoint)  # once: no retry can differ from the first try
         trace.sent = _without_key(encoded, endpoint)
 
-        def speak(deltas: list[Delta]) -> None:
+        def speak(deltas: Iterator[Delta]) -> None:
             for delta in deltas:
                 trace.spoke_at = trace.spoke_at or time.monotonic()
                 on_delta(delta)
