@@ -1,35 +1,59 @@
 """The messages that a page shows: a window on one branch of the conversation."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from models_app.assistant.branches import children
 from models_app.assistant.conversations import parents, path_to
 from models_app.assistant.drafts import Live
 from models_app.models import Conversation, Message
 
+from .figures import stats_line
+
 WINDOW = 20
 
+Versions = dict[int | None, list[int]]
 
-def _context(conversation: Conversation, ids: list[int], live: Live | None = None) -> dict[str, Any]:
-    messages = list(Message.objects.filter(pk__in=ids).order_by("pk"))
+
+class Pager(NamedTuple):
+    place: int
+    of: int
+    previous: int | None
+    next: int | None
+
+
+def _pager(message: Message, versions: Versions) -> Pager | None:
+    ids = versions[message.parent_id]
+    at, around = ids.index(message.pk), [None, *ids, None]
+    return Pager(at + 1, len(ids), around[at], around[at + 2]) if len(ids) > 1 else None
+
+
+def _context(
+    conversation: Conversation, path: list[int], start: int, versions: Versions, live: Live | None = None
+) -> dict[str, Any]:
+    messages = list(Message.objects.filter(pk__in=path[start:]).order_by("pk"))
     if live and messages and messages[-1].pk == live.message_id and messages[-1].status == Message.Status.RUNNING:
         messages[-1].parts = live.parts
     else:
         live = None
-    return {"conversation": conversation, "thread": messages, "live": live}
+    rows = [(message, _pager(message, versions), stats_line(message)) for message in messages]
+    return {"conversation": conversation, "thread": messages, "messages_shown": rows, "live": live}
 
 
 def window(conversation: Conversation, before: int | None = None) -> dict[str, Any]:
     """The newest messages, or those that come before a given one."""
     tree = parents(conversation)
     path = path_to(tree.get(before) if before else conversation.leaf_id, tree)
-    return _context(conversation, path[-WINDOW:]) | {"earlier": len(path) > WINDOW}
+    return _context(conversation, path, -WINDOW, children(tree)) | {"earlier": len(path) > WINDOW}
 
 
 def tail(conversation: Conversation, shown: int | None, live: Live | None) -> dict[str, Any]:
     """What a page needs if `shown` is the last finished message on it: all that comes `after` the last one it keeps."""
     tree = parents(conversation)
-    path = path_to(conversation.leaf_id, tree)
+    path, versions = path_to(conversation.leaf_id, tree), children(tree)
     kept = sum(ours == theirs for ours, theirs in zip(path, path_to(shown, tree), strict=False))
+    # A version newer than the page's last message may be missing from its pager.
+    recent = range(max(0, len(path) - WINDOW + 1), kept)
+    kept = next((at for at in recent if versions[tree[path[at]]][-1] > (shown or 0)), kept)
     if len(path) - kept > WINDOW:
-        return _context(conversation, path[-WINDOW:], live) | {"earlier": True, "after": None}
-    return _context(conversation, path[kept:], live) | {"after": path[kept - 1] if kept else None}
+        return _context(conversation, path, -WINDOW, versions, live) | {"earlier": True, "after": None}
+    return _context(conversation, path, kept, versions, live) | {"after": path[kept - 1] if kept else None}

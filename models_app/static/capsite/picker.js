@@ -6,20 +6,28 @@ const dialog = document.getElementById("dialog");
 const seat = () => document.getElementById("seat");
 
 async function pick(providerId, modelId, reasoningEffort) {
+  let picked = true;
   try {
     await api("PUT", `${document.getElementById("chat").dataset.api}/model`, { providerId, modelId, reasoningEffort });
   } catch (error) {
     toast(error.message);
+    picked = false;
   }
   const notices = document.getElementById("notices");
   await htmx.ajax("GET", notices.getAttribute("hx-get"), { target: notices, swap: "outerHTML" });
+  return picked;
 }
+
+// Whatever opened the picker hears "picked" once the choice stands.
+let opener = null;
+dialog.addEventListener("htmx:afterSwap", ({ detail }) => (opener = detail.requestConfig.elt));
 
 document.body.addEventListener("click", async ({ target }) => {
   const choice = target.closest(":is(#picker, #notices) button[value]");
   if (!choice) return;
   const { provider } = choice.closest("[data-provider]").dataset;
-  if (!choice.ariaCurrent) await pick(provider, choice.value);
+  const asker = choice.closest("#picker") && opener;
+  if (choice.ariaCurrent || (await pick(provider, choice.value))) asker && htmx.trigger(asker, "picked");
   dialog.close();
   document.getElementById("prompt").focus();
 });

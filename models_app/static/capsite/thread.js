@@ -1,5 +1,6 @@
 // The messages: applies what the stream sends, and follows the answer while the reader is at the bottom.
 
+import { restore } from "./actions.js";
 import { applyPatches } from "./prose.js";
 
 const { body } = document;
@@ -26,6 +27,7 @@ body.addEventListener("stream:thread", ({ detail }) => {
 
   folds(again).forEach((fold, index) => (fold.open = unfolded[index] ?? fold.open));
   if (again && again.dataset.status !== "running") document.getElementById("announcer").textContent = again.innerText;
+  restore();
   htmx.process(thread);
   heard();
 });
@@ -74,8 +76,8 @@ scroller.addEventListener("scroll", () => {
 const resizes = new ResizeObserver(() => following && toBottom());
 resizes.observe(thread);
 resizes.observe(scroller);
-thread.addEventListener("click", ({ target }) => target.closest("summary") && (following = false));
-body.addEventListener("sent", () => ((following = true), toBottom()));
+thread.addEventListener("click", ({ target }) => target.closest("summary, .pager, .edit") && (following = false));
+for (const name of ["sent", "branched"]) body.addEventListener(name, () => ((following = true), toBottom()));
 toBottom();
 
 // Earlier messages arrive above the reader, who should stay where they are.
