@@ -49,7 +49,9 @@ def totals(used: Tally) -> Totals:
 
 
 @router.get("/usage", response=UsageOut, summary=gettext_noop("Read usage by day, user and model"))
-def read_usage(request: Request, start: date | None = None, end: date | None = None, everyone: bool = False) -> UsageOut:
+def read_usage(
+    request: Request, start: date | None = None, end: date | None = None, everyone: bool = False
+) -> UsageOut:
     period = usage.period(request.user, start, end, everyone)
     found = period.by("day", usage.USER, "model")
     return {

@@ -23,6 +23,7 @@ RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60  # told to wait longer than this, we show the error instead
 MAX_STREAM_BYTES = 128 * 2**20
+MAX_CHARACTERS = 1_000_000
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class Trace:
     sent: HttpRequest | None = None  # without the key; None if it was refused before that
     retries: list[dict[str, str]] = field(default_factory=list)  # the error before each
     accepted: bool = False  # the provider began to answer, so it may charge
+    characters: int = 0
     spoke_at: float | None = None  # by time.monotonic
     seconds: float = 0  # from sending the try that succeeded to its end
     usage: Usage | None = None
@@ -82,6 +84,9 @@ async def chat(
         def speak(deltas: Iterator[Delta]) -> None:
             for delta in deltas:
                 trace.spoke_at = trace.spoke_at or time.monotonic()
+                trace.characters += len(delta.text)
+                if trace.characters > MAX_CHARACTERS:
+                    raise ModelError(Code.BAD_REPLY, f"> {MAX_CHARACTERS:,} characters")
                 on_delta(delta)
 
         while True:
