@@ -43,7 +43,7 @@ class Searchable(models.Model):
         Rows that share the field `per` count as one, so that a long document cannot crowd out the others.
         """
         rows = cls._default_manager
-        postings = {term: _find(cls, user_id, [term], COMMON) for term in parse(query)}
+        postings = {term: _find(cls, user_id, [term], COMMON, newest=False) for term in parse(query)}
         if not any(postings.values()):
             return []
         total = rows.filter(user=user_id)[: COMMON * 5].count()
@@ -65,7 +65,7 @@ def _candidates(
 ) -> Iterator[int]:
     """Rows that match, the likeliest first: by the weight of the terms that they hold, then the newest."""
     common = [term for term, ids in postings.items() if len(ids) == COMMON]
-    if every or (common and len(postings) > 1):
+    if every or common:
         yield from _find(model, user_id, list(postings), BATCH)
     if not every:
         rough: dict[int, float] = defaultdict(float)
@@ -102,7 +102,7 @@ def _indexed(row: str = "") -> str:
 TSVECTOR = f"array_to_tsvector(string_to_array({_indexed()}, ' '))"
 
 
-def _find(model: type[Searchable], user_id: int, terms: list[Term], limit: int) -> list[int]:
+def _find(model: type[Searchable], user_id: int, terms: list[Term], limit: int, newest: bool = True) -> list[int]:
     """Rows that have all of these terms. A term holds only letters and digits, so none can act as an operator."""
     table = model._meta.db_table
     words = [(f"{user_id}x{term.stem or term.word}", bool(term.stem)) for term in terms]
@@ -115,8 +115,9 @@ def _find(model: type[Searchable], user_id: int, terms: list[Term], limit: int) 
         match = " & ".join(f"'{word}'" + ":*" * prefix for word, prefix in words)
         with transaction.atomic():
             # Given a LIMIT, the planner would gamble on walking everyone's rows; "+ 0" keeps it off the primary key.
-            cursor.execute("SET LOCAL enable_seqscan = off")
-            sql = f"SELECT id FROM {table} WHERE {TSVECTOR} @@ %s::tsquery ORDER BY id + 0 DESC LIMIT %s"
+            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0")
+            order = "ORDER BY id + 0 DESC" if newest else ""  # GIN has no order, so this one visits every match
+            sql = f"SELECT id FROM {table} WHERE {TSVECTOR} @@ %s::tsquery {order} LIMIT %s"
             cursor.execute(f"SELECT ARRAY({sql})", [match, limit])
             return list(cursor.fetchone()[0])
 

@@ -28,6 +28,7 @@ from models_app.models import Provider, Route, User  # noqa: E402
 from models_app.models.note import Note, Passage, Space  # noqa: E402
 from models_app.notes import editing, search, vectors  # noqa: E402
 from models_app.providers.editing import save_provider  # noqa: E402
+from tests.conftest import close_connections  # noqa: E402
 
 NOTES, DIMENSIONS = (int(each) for each in [*sys.argv[1:], *["10000", "384"][len(sys.argv) - 1 :]])
 CLOCK = time.process_time if connection.vendor == "sqlite" else time.perf_counter
@@ -87,9 +88,12 @@ async def measure(user):
 
 
 if __name__ == "__main__":
+    name = connection.settings_dict["NAME"]
     connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
     save_provider(Provider(id="lab", preset="custom", base_url="http://127.0.0.1/v1"), {"embed": "embedding"})
     users = [fill("large", NOTES), fill("small", 100)]
     with patch.object(search.encoders, "embed", embed):
         for user in users:
             asyncio.run(measure(user))
+    close_connections(background._pool)
+    connection.creation.destroy_test_db(name, verbosity=0)

@@ -78,6 +78,12 @@ def test_a_long_document_crowds_out_no_other(monkeypatch, every):
     assert [hit.group for hit in hits] == [note.pk for note in Note.objects.order_by("-pk")]
 
 
+def test_the_newest_row_is_found_by_a_common_word(monkeypatch):
+    monkeypatch.setattr(keywords, "COMMON", 5)
+    monkeypatch.setattr(keywords, "BATCH", 10)
+    assert found(store(*["red hen"] * 30, "red fox"), "red")[0] == "red fox"
+
+
 def test_any_punctuation_is_just_text():
     user = store("cats AND dogs", "NEAR (x)")
     assert found(user, '"dogs* -^:(') == ["cats AND dogs"]
