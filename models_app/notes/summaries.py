@@ -35,8 +35,9 @@ async def _write(note: Note, utility: Capability) -> None:
 
     async def ask(target: Target) -> None:
         room = min(MAX_READ, (target.facts.context_limit or 8192) // 2)  # a character is at most about a token
+        prompt = f"{INSTRUCTION}\n\n<note>\n{note.title}\n\n{note.body[:room]}\n</note>"
         try:
-            said = await calls.complete(target, f"{INSTRUCTION}\n\n<note>\n{note.title}\n\n{note.body[:room]}\n</note>")
+            said = await calls.complete(target, prompt)
         except ModelError as error:
             outcome["summary_error"] = error.dump()
             raise

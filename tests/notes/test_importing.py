@@ -126,7 +126,7 @@ def test_zip_bombs_are_refused_unopened(upload, monkeypatch):
 
 def test_a_pdf_that_never_ends_is_given_up(upload, monkeypatch):
     monkeypatch.setattr(pdf, "SECONDS", 0.5)
-    job, problems = upload({"bomb.pdf": make_pdf(b"q Q " * 5_000_000), "fine.md": b"fine"})
+    job, problems = upload({"bomb.pdf": make_pdf(b"BT /F1 12 Tf (a) Tj ET " * 1_000_000), "fine.md": b"fine"})
     assert (problems, job["imported"]) == ({"bomb.pdf": "bad-pdf"}, 1)
 
 

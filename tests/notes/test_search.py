@@ -8,6 +8,7 @@ from models_app import background
 from models_app.models import Provider
 from models_app.models.note import Space, Vector
 from models_app.notes import editing, indexing, search, vectors
+from models_app.providers import local
 from models_app.providers.builtin.shelf import SHELF
 from tests.fakes.provider import Response, error
 from tests.helpers import until
@@ -47,6 +48,18 @@ def test_each_slot_adds_its_stage(sdk, notes):
     assert (titles(sdk, "the dog"), stages(sdk)) == (["Garage", "Vet"], ("ok", "ok"))
     sdk.set_default_models(embedding=None)
     assert (titles(sdk, "puppy"), stages(sdk)) == ([], ("off", "ok"))
+
+
+def test_one_click_fills_only_the_empty_slots(sdk, pages, encoders, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(local, "installed", lambda: True)
+    monkeypatch.setattr(local, "fetch", lambda model: fetched.append(model.ref))
+    sdk.set_default_models(rerank="lab/judge")
+    assert "Use the built-in models" in pages.get("/notes").text
+    assert "Use the built-in models" not in pages.post("/notes/models/builtin").text
+    chosen = {slot: ref["modelId"] for slot, ref in sdk.get_default_models()["defaultModels"].items()}
+    assert chosen == {"embedding": "minilm-multilingual", "rerank": "judge"}
+    assert fetched == ["lab/judge", "builtin/minilm-multilingual"]
 
 
 def test_vectors_are_private(notes, stranger):
