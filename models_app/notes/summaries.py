@@ -37,7 +37,7 @@ async def _write(note: Note, utility: Capability) -> None:
         room = min(MAX_READ, (target.facts.context_limit or 8192) // 2)  # a character is at most about a token
         prompt = f"{INSTRUCTION}\n\n<note>\n{note.title}\n\n{note.body[:room]}\n</note>"
         try:
-            said = await calls.complete(target, prompt)
+            said = await calls.complete(target, prompt, user_id=note.user_id)
         except ModelError as error:
             outcome["summary_error"] = error.dump()
             raise
