@@ -5,6 +5,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["acp"]:  # before the rest, which its agent must not inherit
+        from .acp.command import run
+
+        sys.exit(run(sys.argv[2:]))
     os.umask(0o077)  # whatever capsite writes is private to its owner
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "capsite.settings")
     from django.core.management import execute_from_command_line

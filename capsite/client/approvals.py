@@ -11,7 +11,7 @@ class ApprovalCalls(Connection):
         return self.call("GET", "/approvals")["approvals"]
 
     def answer_approval(self, id: int, decision: str, reason: str = "") -> Any:
-        """`decision` is "allow_once", "allow_always" or "deny". A denial's reason goes to the model."""
+        """`decision` is one of the card's `options`, such as "allow_once" or "deny". A denial's reason goes to the model."""
         return self.call("POST", f"/approvals/{id}", {"decision": decision, "reason": reason})
 
     def set_approvals(self, conversation_id: str, approvals: str) -> str:
@@ -25,12 +25,13 @@ class ApprovalCalls(Connection):
         state: str | None = None,
         settled_by: str | None = None,
         conversation_id: str | None = None,
+        run_id: int | None = None,
         q: str | None = None,
         before: int | None = None,
     ) -> Any:
         """A page of `records`, newest first. Pass its `next` as `before` for the following page."""
         filters = {"state": state, "settledBy": settled_by, "conversationId": conversation_id, "q": q}
-        return self.call("GET", "/decision-records", None, before=before, **filters)
+        return self.call("GET", "/decision-records", None, before=before, runId=run_id, **filters)
 
     def list_allowed_tools(self) -> Any:
         return self.call("GET", "/allowed-tools")["tools"]

@@ -19,11 +19,16 @@ Id = Annotated[int, Field(ge=1)]
 class CardOut(TypedDict):
     id: int
     conversationId: UUID | None
+    runId: int
+    agent: str | None
+    folder: str | None
+    request: str
     messageId: int | None
     callId: str
     tool: str
     input: Any
     diff: str
+    more: dict[str, Any]  # what else an outside agent said about the call
     state: Card.State
     options: list[str]
     settledBy: Card.By | None
@@ -60,7 +65,7 @@ class Allowed(TypedDict):
 
 
 class Answer(Schema):
-    decision: Literal["allow_once", "allow_always", "deny"]
+    decision: Literal["allow_once", "allow_always", "deny", "handed_back"]
     reason: str = ""
 
 
@@ -69,11 +74,16 @@ def card_out(card: Card, masked: bool = False) -> CardOut:
     return {
         "id": card.pk,
         "conversationId": card.run.conversation_id,
+        "runId": card.run_id,
+        "agent": card.run.agent or None,
+        "folder": card.run.root or None,
+        "request": card.request,
         "messageId": card.message_id,
         "callId": card.call_id,
         "tool": card.tool,
         "input": shown["input"],
         "diff": shown["diff"],
+        "more": shown.get("more", {}),
         "state": Card.State(card.state),
         "options": answers.options(card) if card.waiting else [],
         "settledBy": Card.By(card.settled_by) if card.settled_by else None,
@@ -107,8 +117,10 @@ def decision_records(
     conversationId: UUID | None = None,
     q: str = "",
     before: Id | None = None,
+    runId: Id | None = None,
 ) -> Records:
-    page, totals = records.page(request.user, state, settledBy, conversationId, q, before), records.totals(request.user)
+    page = records.page(request.user, state, settledBy, conversationId, q, before, runId)
+    totals = records.totals(request.user)
     return {
         "records": [card_out(card, masked=True) for card in page.cards],
         "next": page.next,

@@ -1,14 +1,25 @@
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 from ninja.security import HttpBearer, SessionAuth
 
 from models_app.models import Token
+from models_app.refusal import Refusal
 
 
 class Bearer(HttpBearer):
+    takes_ask_only = False
+
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
         if found := Token.find(token.strip()):
+            if found.ask_only and not self.takes_ask_only:
+                message = _("This token can only ask for approvals. Make another under Settings → API tokens.")
+                raise Refusal("ask-only", message, 403)
             request.user = found.user
         return found
+
+
+class AnyBearer(Bearer):
+    takes_ask_only = True
 
 
 class Cookie(SessionAuth):

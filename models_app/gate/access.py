@@ -16,7 +16,7 @@ class Access:
     """Derived on every read, and never stored."""
 
     decision: Capability
-    manual: bool  # the owner's choice for this run
+    manual: bool  # chosen for this run
 
     @property
     def delegated(self) -> bool:
@@ -29,8 +29,9 @@ class Access:
         return Stance.RULES_ONLY if self.decision.degraded or self.decision.route == local.RULES else Stance.DELEGATED
 
 
-def access_of(run: Run) -> Access:
-    return Access(capability(run.user_id, "decision"), run.manual)
+def access_of(run: Run, decision: Capability | None = None) -> Access:
+    """`decision` is the owner's slot, for a caller that has read it already."""
+    return Access(decision or capability(run.user_id, "decision"), run.manual or run.asks_manual)
 
 
 def run_of(conversation: Conversation) -> Run:

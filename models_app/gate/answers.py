@@ -15,7 +15,7 @@ from models_app.refusal import Refusal
 from .mask import mask
 
 MAX_NOTE = 2_000
-ANSWERS = (Card.State.ALLOW_ONCE, Card.State.ALLOW_ALWAYS, Card.State.DENY)
+ANSWERS = (Card.State.ALLOW_ONCE, Card.State.ALLOW_ALWAYS, Card.State.DENY, Card.State.HANDED_BACK)
 
 
 def topic(card: Card) -> str:
@@ -48,23 +48,31 @@ def close(card: Card, state: str, by: str = "", **more: Any) -> bool:
     return bool(won)
 
 
+def lapse(user: User) -> None:
+    """Closes the cards that are past their deadline. The process that waited for them must have died."""
+    for card in user.cards.filter(state=Card.State.WAITING, expires_at__lte=timezone.now()).select_related("run"):
+        close(card, Card.State.EXPIRED)
+
+
 def owned(user: User, card_id: int) -> Card:
+    lapse(user)
     for card in user.cards.select_related("run").filter(pk=card_id):
         return card
     raise Refusal("not-found", _("This card does not exist. Its conversation may have been deleted."), 404)
 
 
 def options(card: Card) -> list[str]:
-    return [each for each in ANSWERS if card.tool_key or each != Card.State.ALLOW_ALWAYS]
+    if card.offers is not None:
+        return list(card.offers)
+    return [Card.State.ALLOW_ONCE, *([Card.State.ALLOW_ALWAYS] if card.tool_key else []), Card.State.DENY]
 
 
 def answer(user: User, card_id: int, decision: str, note: str = "") -> None:
     card = owned(user, card_id)
     note = note.replace("\0", "").strip() if decision == Card.State.DENY else ""
-    if decision not in ANSWERS:
-        raise Refusal("bad-decision", _("The answer must be one of: %(answers)s.") % {"answers": ", ".join(ANSWERS)})
     if decision not in options(card):
-        raise Refusal("not-offered", _("This call cannot be always allowed. Allow it once, or deny it."))
+        message = _("The answer must be one of: %(answers)s.") % {"answers": ", ".join(options(card))}
+        raise Refusal("not-offered" if decision in ANSWERS else "bad-decision", message)
     if len(note) > MAX_NOTE:
         raise Refusal("reason-too-long", _("A reason has at most %(limit)d characters.") % {"limit": MAX_NOTE})
     if not close(card, decision, Card.By.PERSON, note=note):

@@ -53,18 +53,21 @@ class Call:
     locations: Sequence[str] = ()
 
     @classmethod
-    def from_claude_code(cls, tool_name: str, tool_input: Any, **run: Any) -> "Call":
-        """`run` takes the other fields: root, cwd, prompts and so on."""
-        return cls(Origin.CLAUDE_CODE, tool_name, tool_input, kind=CLAUDE_CODE_KINDS.get(tool_name, "other"), **run)
+    def from_claude_code(cls, tool_name: str, tool_input: Any, planning: bool = False, **run: Any) -> "Call":
+        """`run` takes the other fields: root, cwd, prompts and so on. An edit while planning would end plan mode."""
+        kind = CLAUDE_CODE_KINDS.get(tool_name, "other")
+        if planning and kind == "edit":
+            run["needs_person"] = True
+        return cls(Origin.CLAUDE_CODE, tool_name, tool_input, kind=kind, **run)
 
     @classmethod
     def from_acp(cls, tool_call: Mapping[str, Any], **run: Any) -> "Call":
         """`tool_call` is the wire's toolCall, with earlier updates merged in."""
         kind = tool_call["kind"] if tool_call.get("kind") in ACP_KINDS else "other"
         title = tool_call.get("title")
-        places = [text for key, text in strings(tool_call.get("locations")) if key == "path"]
+        places = [text for key, text in strings([tool_call.get("locations"), tool_call.get("content")]) if key == "path"]
         tool = title if title and isinstance(title, str) else kind
-        return cls(Origin.ACP, tool, tool_call.get("rawInput"), kind=kind, locations=tuple(places), **run)
+        return cls(Origin.ACP, tool, tool_call.get("rawInput"), kind=kind, locations=tuple(dict.fromkeys(places)), **run)
 
     @property
     def arguments(self) -> Mapping[str, Any]:

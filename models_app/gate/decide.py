@@ -50,7 +50,7 @@ async def consult(call: Call, ask: Ask) -> Verdict:
     if hides_meaning(shown):
         return _unsettled(Reason.MASKED)
     try:
-        answers = await ask({"user_requests": [_excerpt(prompt) for prompt in prompts], "call": mask(shown)}, QUESTIONS)
+        answers = await ask({"user_requests": [excerpt(prompt) for prompt in prompts], "call": mask(shown)}, QUESTIONS)
         if answers is None:
             return _unsettled(Reason.NO_ANSWER)
         scores = checked(answers, QUESTIONS)
@@ -76,7 +76,7 @@ def _describe(call: Call) -> Json:
     return {"from": call.origin.value, "tool": call.tool, "input": call.input, **extras}
 
 
-def _excerpt(prompt: str) -> str:
+def excerpt(prompt: str) -> str:
     """Both ends of a long prompt, which is where people put the request. Masked first, so that no cut splits a key."""
     text: str = mask(_ends(prompt, 10 * MAX_PROMPT))
     return _ends(text, MAX_PROMPT).encode(errors="replace").decode()

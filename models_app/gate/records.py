@@ -8,6 +8,8 @@ from django.db.models import Count, Q, QuerySet
 from models_app.models import User
 from models_app.models.card import Card, Run
 
+from .answers import lapse
+
 PAGE = 50
 BY_GATE = (Card.By.FLOOR, Card.By.PREFILTER, Card.By.MODEL)
 
@@ -27,7 +29,13 @@ class Totals(NamedTuple):
 
 
 def waiting(user: User) -> QuerySet[Card]:
+    lapse(user)
     return user.cards.filter(state=Card.State.WAITING).select_related("run").order_by("created_at")
+
+
+def inbox(user: User) -> QuerySet[Card]:
+    """Without the cards that a model is still reviewing, most of which will never need the person."""
+    return waiting(user).exclude(reason="")
 
 
 def page(
@@ -37,9 +45,11 @@ def page(
     conversation: UUID | None = None,
     q: str = "",
     before: int | None = None,
+    run: int | None = None,
 ) -> Page:
     """Newest first. `q` is looked for in the tool's name and the start of its arguments."""
-    wanted = {"state": state, "settled_by": by, "run__conversation": conversation, "pk__lt": before}
+    lapse(user)
+    wanted = {"state": state, "settled_by": by, "run__conversation": conversation, "run": run, "pk__lt": before}
     cards = user.cards.filter(**{name: value for name, value in wanted.items() if value})
     if text := " ".join(q.replace("\0", " ").split())[:200]:
         cards = cards.filter(Q(tool__icontains=text) | Q(summary__icontains=text))

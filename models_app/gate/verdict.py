@@ -45,6 +45,7 @@ class Reason(StrEnum):
     TRUSTED_READ_ONLY = "trusted-read-only"
     NO_RULE = "no-rule"  # to the person: not provably read-only, and no model is asked
     DEGRADED = "degraded"  # the same, because the model is failing
+    CROWDED = "crowded"  # back to the agent: too many cards are waiting
     # Model: only the first allows.
     APPROVED = "approved"
     NO_REQUEST = "no-request"

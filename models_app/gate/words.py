@@ -1,10 +1,16 @@
 """The gate's verdicts in plain words."""
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from .questions import SERVES
-from .verdict import Reason
+from .verdict import Reason, Stance
 
+STANCES = {
+    Stance.MANUAL: pgettext_lazy("access chip", "Manual"),
+    Stance.RULES_ONLY: _("Manual · Rules only"),
+    Stance.DELEGATED: _("Manual · Delegated"),
+}
 REASONS = {
     Reason.WIPES_FOLDER: _("It would wipe a home, root or system folder."),
     Reason.WIPES_DISK: _("It would erase a disk."),
@@ -22,6 +28,7 @@ REASONS = {
     Reason.TRUSTED_READ_ONLY: _("Its server is trusted, and says that the tool only reads."),
     Reason.NO_RULE: _("No local rule covers this call."),
     Reason.DEGRADED: _("The decision model is failing, and no local rule covers this call."),
+    Reason.CROWDED: _("Too many of your cards were waiting already."),
     Reason.APPROVED: _("The decision model found that it serves your request, at low risk."),
     Reason.NO_REQUEST: _("There is no request of yours to judge the call by."),
     Reason.NO_ARGUMENTS: _("The agent did not say what the call would do."),

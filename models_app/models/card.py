@@ -13,11 +13,29 @@ from .user import User
 
 
 class Run(models.Model):
-    """Whatever asks for approvals. A conversation gets one with its first card, or when its stance is set."""
+    """Whatever asks for approvals: a conversation, or a session of an outside agent.
+
+    A conversation gets one with its first card, or when its stance is set.
+    """
 
     user = models.ForeignKey(User, models.CASCADE, related_name="runs")
     conversation = models.OneToOneField(Conversation, models.CASCADE, null=True, related_name="run")
-    manual = models.BooleanField(default=False)
+    manual = models.BooleanField(default=False)  # the owner's choice, which no agent can change
+    # The rest is for outside agents.
+    session = models.CharField(max_length=64, blank=True)  # a digest of the agent's own id for it
+    origin = models.CharField(max_length=20, blank=True)  # how it asks: "claude-code" or "acp"
+    agent = models.CharField(max_length=80, blank=True)  # its name
+    root = models.TextField(blank=True)
+    prompts = models.JSONField(default=list)  # the last few, masked, oldest first
+    asks_manual = models.BooleanField(default=False)  # the hook's URL or the proxy's option says so
+    seen_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "session"], condition=~models.Q(session=""), name="one_run_per_session"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"run {self.pk}"
@@ -29,6 +47,7 @@ class Card(models.Model):
         ALLOW_ONCE = "allow_once", _("Allowed once")
         ALLOW_ALWAYS = "allow_always", _("Always allowed")
         DENY = "deny", _("Denied")
+        HANDED_BACK = "handed_back", _("Handed back to the agent")
         STOPPED = "stopped", _("Unanswered: stopped")
         EXPIRED = "expired", _("Unanswered: expired")
         INTERRUPTED = "interrupted", _("Unanswered: server restarted")
@@ -45,6 +64,8 @@ class Card(models.Model):
     call_id = models.TextField(blank=True)
     tool = models.CharField(max_length=200)
     tool_key = models.TextField(blank=True)  # what "always allow" would cover; empty where that is not offered
+    offers = models.JSONField(null=True)  # the answers that an outside agent can take
+    request = models.CharField(max_length=300, blank=True)  # the user's last prompt, masked
     summary = models.CharField(max_length=200, blank=True)  # the start of the arguments, masked
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     settled_by = models.CharField(max_length=20, choices=By, blank=True)
@@ -57,7 +78,8 @@ class Card(models.Model):
     latency_ms = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
-    # JSON with tool, input and diff: whole while the card waits, masked after. As text, it keeps NULs and key order.
+    expires_at = models.DateTimeField(null=True)  # an agent's card lapses by then, even if its process has died
+    # JSON with tool, input, diff and maybe more: whole while the card waits, masked after. Text keeps NULs and order.
     call = models.TextField()
 
     class Meta:

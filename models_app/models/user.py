@@ -23,6 +23,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=80)
     digest = models.CharField(max_length=64, unique=True)
+    ask_only = models.BooleanField(default=False)  # for an outside agent: it opens the hooks, and nothing else
     created_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(null=True)
 
@@ -30,9 +31,9 @@ class Token(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, user: User, name: str) -> str:
+    def issue(cls, user: User, name: str, *, ask_only: bool = False) -> str:
         secret = "cap_" + secrets.token_urlsafe(32)
-        cls.objects.create(user=user, name=name, digest=digest(secret))
+        cls.objects.create(user=user, name=name, digest=digest(secret), ask_only=ask_only)
         return secret
 
     @classmethod

@@ -6,13 +6,16 @@ from typing import Any
 from django import template
 from django.db.models import Case, When
 
-from models_app.gate import access, legible, records, words
-from models_app.models import Conversation
+from models_app.gate import access, answers, legible, records, words
+from models_app.models import Conversation, User
 from models_app.models.card import Card
 
 from .tags import register
 
 register.filter("arguments", legible.arguments)
+register.filter("visible", legible.visible)
+register.filter("options", answers.options)
+register.filter("stance", lambda stance: words.STANCES[stance])
 register.filter("why", words.why)
 
 
@@ -35,6 +38,11 @@ def access_in(conversation: Conversation) -> dict[str, Any]:
     run = access.run_of(conversation)
     now = access.access_of(run)
     return {"access": now, "summary": records.reviewed(run) if now.delegated and run.pk else None}
+
+
+@register.simple_tag
+def cards_waiting(user: User) -> int:
+    return records.inbox(user).count()
 
 
 @register.filter

@@ -1,0 +1,153 @@
+"""Passes lines between editor and agent as they are, and holds a request for permission back while the gate looks."""
+
+import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+from .gate import Gate
+from .sessions import Json, Sessions, part, text
+
+PATIENCE = 6.0  # seconds before the editor asks anyway; a decision model has 4
+
+
+@dataclass
+class Request:
+    line: bytes
+    id: Any
+    session: str
+    shown: bool = False  # the editor has it
+    answered: bool = False  # the agent has its one answer
+    recalled: bool = False  # the gate no longer has a say
+    hang_up: Callable[[], None] | None = None  # closes its card
+
+
+class Pipe:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.lock = stream, threading.RLock()
+
+    def write(self, line: bytes) -> None:
+        with self.lock, suppress(OSError, ValueError):  # the other end has gone, and will notice for itself
+            self.stream.write(line)
+            self.stream.flush()
+
+    def send(self, **message: Any) -> None:
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def close(self) -> None:
+        with self.lock, suppress(OSError):
+            self.stream.close()
+
+
+class Proxy:
+    def __init__(self, editor: IO[bytes], agent: IO[bytes], gate: Gate, sessions: Sessions) -> None:
+        self.editor, self.agent, self.gate, self.sessions = Pipe(editor), Pipe(agent), gate, sessions
+        self.requests: dict[str, Request] = {}
+        self.lock = threading.Lock()  # for the requests' flags; never held during a write, which can block
+        self.relaying = False
+
+    def read_editor(self, lines: IO[bytes]) -> None:
+        for line in lines:
+            message = parsed(line)
+            method, params = message.get("method"), part(message, "params")
+            self.sessions.from_editor(message)
+            if method is None and "id" in message and self._comes_second(message["id"]):
+                continue
+            self.agent.write(line)
+            if method == "session/prompt":
+                start(self.gate.note, self.sessions.run(params))
+            elif method == "session/cancel":
+                self._cancel(text(params, "sessionId"))
+        self.agent.close()
+
+    def read_agent(self, lines: IO[bytes]) -> None:
+        for line in lines:
+            self.relaying = True
+            message = parsed(line)
+            method, params = message.get("method"), part(message, "params")
+            self.sessions.from_agent(message)
+            if method == "session/request_permission" and "id" in message and repr(message["id"]) not in self.requests:
+                request = self.requests[repr(message["id"])] = Request(line, message["id"], text(params, "sessionId"))
+                start(self._ask, request, self.sessions.question(params))
+            else:
+                if method == "$/cancel_request" and (held := self.requests.get(repr(params.get("requestId")))):
+                    self._recall(held)
+                    self._show(held)  # the editor then answers it as cancelled
+                self.editor.write(line)
+            self.relaying = False
+
+    def _ask(self, request: Request, question: Json) -> None:
+        timer = threading.Timer(PATIENCE, self._show, [request])
+        timer.start()
+        option = self.gate.ask(question, partial(self._left_to_person, request))
+        timer.cancel()
+        if option is not None:
+            self._answer(request, {"outcome": "selected", "optionId": option})
+        self._show(request)
+
+    def _left_to_person(self, request: Request, hang_up: Callable[[], None]) -> None:
+        request.hang_up = hang_up
+        if request.recalled:
+            hang_up()
+        else:
+            self._show(request)
+
+    def _show(self, request: Request) -> None:
+        with self.editor.lock:  # so that a withdrawal cannot overtake it
+            with self.lock:
+                if request.shown or request.answered:
+                    return
+                request.shown = True
+            self.editor.write(request.line)
+
+    def _answer(self, request: Request, outcome: Json) -> None:
+        """Answers in the editor's place, unless it is too late."""
+        with self.lock:
+            if request.answered or request.recalled:
+                return
+            request.answered = True
+            if not request.shown:
+                del self.requests[repr(request.id)]
+        self.agent.send(id=request.id, result={"outcome": outcome})
+        if request.shown:
+            self.editor.send(method="$/cancel_request", params={"requestId": request.id})
+
+    def _comes_second(self, request_id: Any) -> bool:
+        """Takes note of an answer from the editor, and tells whether the agent already has one."""
+        with self.lock:
+            request = self.requests.get(repr(request_id))
+            if not request or not request.shown:
+                return False
+            del self.requests[repr(request_id)]
+            second, request.answered = request.answered, True
+        self._recall(request)
+        return second
+
+    def _cancel(self, session: str) -> None:
+        """An editor that cancels a turn answers the requests that it has seen. The others are answered here."""
+        for request in list(self.requests.values()):
+            if request.session == session:
+                if not request.shown:
+                    self._answer(request, {"outcome": "cancelled"})
+                self._recall(request)
+
+    def _recall(self, request: Request) -> None:
+        request.recalled = True
+        if request.hang_up:
+            request.hang_up()
+
+
+def parsed(line: bytes) -> Json:
+    """Empty for a line that is not a message. Such a line is passed on like any other."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def start(work: Callable[..., None], *arguments: Any) -> None:
+    threading.Thread(target=work, args=arguments, daemon=True).start()
