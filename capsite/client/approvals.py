@@ -11,7 +11,7 @@ class ApprovalCalls(Connection):
         return self.call("GET", "/approvals")["approvals"]
 
     def answer_approval(self, id: int, decision: str, reason: str = "") -> Any:
-        """`decision` is one of the card's `options`, such as "allow_once" or "deny". A denial's reason goes to the model."""
+        """`decision` is one of the card's `options`, such as "deny". A denial's reason goes to the model."""
         return self.call("POST", f"/approvals/{id}", {"decision": decision, "reason": reason})
 
     def set_approvals(self, conversation_id: str, approvals: str) -> str:

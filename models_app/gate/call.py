@@ -65,9 +65,13 @@ class Call:
         """`tool_call` is the wire's toolCall, with earlier updates merged in."""
         kind = tool_call["kind"] if tool_call.get("kind") in ACP_KINDS else "other"
         title = tool_call.get("title")
-        places = [text for key, text in strings([tool_call.get("locations"), tool_call.get("content")]) if key == "path"]
+        places = [
+            text for key, text in strings([tool_call.get("locations"), tool_call.get("content")]) if key == "path"
+        ]
         tool = title if title and isinstance(title, str) else kind
-        return cls(Origin.ACP, tool, tool_call.get("rawInput"), kind=kind, locations=tuple(dict.fromkeys(places)), **run)
+        return cls(
+            Origin.ACP, tool, tool_call.get("rawInput"), kind=kind, locations=tuple(dict.fromkeys(places)), **run
+        )
 
     @property
     def arguments(self) -> Mapping[str, Any]:

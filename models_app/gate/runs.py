@@ -48,7 +48,7 @@ def run_of(asker: Asker, prompts: Sequence[str] | None = None) -> Run:
     name = one_line(asker.agent.strip() or asker.origin.value, 80)
     run, created = Run.objects.get_or_create(
         user_id=asker.user_id,
-        session=digest(f"{asker.origin}:{asker.session}"),
+        session=digest(f"{asker.user_id}:{asker.origin}:{asker.session}"),
         defaults={"origin": asker.origin, "agent": name, "root": asker.folder, "seen_at": now, **said},
     )
     changes = {field: value for field, value in said.items() if getattr(run, field) != value}
@@ -93,11 +93,11 @@ def opener(
 
 
 def recent(user: User) -> list[Run]:
-    return list(user.runs.exclude(session="").order_by("-seen_at")[:LISTED])
+    return list(user.runs.exclude(session=None).order_by("-seen_at")[:LISTED])
 
 
 def set_manual(user: User, run_id: int, manual: bool) -> Run:
-    found = user.runs.exclude(session="").filter(pk=run_id)
+    found = user.runs.exclude(session=None).filter(pk=run_id)
     if not found.update(manual=manual):
         raise Refusal("not-found", _("This run does not exist. Reload the list."), 404)
     events.publish(events.user(user.pk), "runs")

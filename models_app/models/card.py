@@ -22,20 +22,13 @@ class Run(models.Model):
     conversation = models.OneToOneField(Conversation, models.CASCADE, null=True, related_name="run")
     manual = models.BooleanField(default=False)  # the owner's choice, which no agent can change
     # The rest is for outside agents.
-    session = models.CharField(max_length=64, blank=True)  # a digest of the agent's own id for it
+    session = models.CharField(max_length=64, unique=True, null=True, blank=True)  # a digest of owner and id
     origin = models.CharField(max_length=20, blank=True)  # how it asks: "claude-code" or "acp"
     agent = models.CharField(max_length=80, blank=True)  # its name
     root = models.TextField(blank=True)
     prompts = models.JSONField(default=list)  # the last few, masked, oldest first
     asks_manual = models.BooleanField(default=False)  # the hook's URL or the proxy's option says so
     seen_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["user", "session"], condition=~models.Q(session=""), name="one_run_per_session"
-            )
-        ]
 
     def __str__(self) -> str:
         return f"run {self.pk}"

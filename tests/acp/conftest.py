@@ -1,0 +1,1 @@
+from tests.gate.setting import judge, system_one  # noqa: F401
