@@ -114,7 +114,11 @@ def test_without_the_gate_the_editor_asks_as_before(site, fault, monkeypatch, ca
 
 
 @pytest.mark.parametrize(
-    "cancel", [line(method="session/cancel", params={"sessionId": "s"}), line(method="$/cancel_request", params={"requestId": 1})]
+    "cancel",
+    [
+        line(method="session/cancel", params={"sessionId": "s"}),
+        line(method="$/cancel_request", params={"requestId": 1}),
+    ],
 )
 def test_cancelling_closes_the_card_and_leaves_the_answer_to_the_editor(site, user, sdk, cancel):
     middle, editor, agent = between(Gate(site, Token.issue(user, "editor"), "manual"))
