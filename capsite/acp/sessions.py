@@ -51,7 +51,8 @@ class Sessions:
             update = part(params, "update")
             if update.get("sessionUpdate") in ("tool_call", "tool_call_update"):
                 calls, call_id = self.known[text(params, "sessionId")].calls, text(update, "toolCallId")
-                calls[call_id] = merged(calls.get(call_id, {}), update)
+                earlier = calls.get(call_id, {}) if update["sessionUpdate"] == "tool_call_update" else {}
+                calls[call_id] = merged(earlier, update)
                 if update.get("status") in ("completed", "failed"):
                     del calls[call_id]
 

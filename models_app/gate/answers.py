@@ -15,7 +15,7 @@ from models_app.refusal import Refusal
 from .mask import mask
 
 MAX_NOTE = 2_000
-ANSWERS = (Card.State.ALLOW_ONCE, Card.State.ALLOW_ALWAYS, Card.State.DENY, Card.State.HANDED_BACK)
+ANSWERS = (Card.State.ALLOW_ONCE, Card.State.ALLOW_ALWAYS, Card.State.DENY)
 
 
 def topic(card: Card) -> str:
@@ -64,7 +64,7 @@ def owned(user: User, card_id: int) -> Card:
 def options(card: Card) -> list[str]:
     if card.offers is not None:
         return list(card.offers)
-    return [Card.State.ALLOW_ONCE, *([Card.State.ALLOW_ALWAYS] if card.tool_key else []), Card.State.DENY]
+    return [each for each in ANSWERS if card.tool_key or each != Card.State.ALLOW_ALWAYS]
 
 
 def answer(user: User, card_id: int, decision: str, note: str = "") -> None:

@@ -1,4 +1,4 @@
-"""What the templates in approvals/ look up for themselves. Importing this adds it to every template's tags."""
+"""What the templates in approvals/ look up for themselves."""
 
 import re
 from typing import Any
@@ -10,8 +10,7 @@ from models_app.gate import access, answers, legible, records, words
 from models_app.models import Conversation, User
 from models_app.models.card import Card
 
-from .tags import register
-
+register = template.Library()
 register.filter("arguments", legible.arguments)
 register.filter("visible", legible.visible)
 register.filter("options", answers.options)

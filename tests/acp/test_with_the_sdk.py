@@ -50,8 +50,10 @@ def test_the_gate_the_editor_and_the_inbox_each_get_their_turn(site, user, sdk, 
             session = (await agent.new_session(cwd=str(root), mcp_servers=[])).session_id
 
             async def turn(call, kinds=KINDS):
-                order = acp.embedded_text_resource("test:order", json.dumps({"call": call, "kinds": kinds}))
-                await agent.prompt(session_id=session, prompt=[acp.text_block("Test it"), acp.resource_block(order)])
+                order = schema.TextResourceContents(uri="test:order", text=json.dumps({"call": call, "kinds": kinds}))
+                attached = schema.EmbeddedResourceContentBlock(type="resource", resource=order)
+                words = schema.TextContentBlock(type="text", text="Test it")
+                await agent.prompt(session_id=session, prompt=[words, attached])
                 return await editor.said.get()
 
             assert (await turn(shell("ls")), last_record(sdk)[1]) == ("allow_once-1", "prefilter")

@@ -48,7 +48,8 @@ def test_settings_questions_plans_and_secrets_go_to_a_person(hook, sdk, judge):
         assert (hook.ask(call), last_record(sdk)) == ({}, ("handed_back", None, rule)), call
     edit = ("Edit", {"file_path": "/work/app/main.py", "new_string": "x"})
     assert hook.post(hook.permission(edit, permission_mode="plan")).json() == {}
-    assert (judge.requests, hook.ask(edit)) == ([], ALLOW)
+    assert not judge.requests
+    assert hook.ask(edit) == ALLOW
 
 
 def test_the_root_is_where_the_run_started_and_never_a_home(hook, sdk):

@@ -26,7 +26,8 @@ class Agent:
         reply = await self.editor.request_permission(
             session_id=session_id, tool_call=schema.ToolCallUpdate(tool_call_id="c1"), options=options
         )
-        said = acp.update_agent_message_text(getattr(reply.outcome, "option_id", "cancelled"))
+        chosen = schema.TextContentBlock(type="text", text=reply.outcome.option_id)
+        said = schema.AgentMessageChunk(session_update="agent_message_chunk", content=chosen)
         await self.editor.session_update(session_id=session_id, update=said)
         return schema.PromptResponse(stop_reason="end_turn")
 
