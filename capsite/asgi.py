@@ -1,7 +1,9 @@
 """The ASGI application: static files, then Django, with start-up and shutdown around them."""
 
+import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import django
@@ -16,6 +18,8 @@ django.setup(set_prefix=False)
 from models_app import background, lifecycle  # noqa: E402
 
 MAX_BODY = 256 * 2**20
+LANES = 2
+SLOW_SECONDS = 0.1
 
 
 class Handler(ASGIHandler):
@@ -29,6 +33,7 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        self.lanes = asyncio.Semaphore(LANES)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "lifespan":
@@ -44,7 +49,12 @@ class Handler(ASGIHandler):
             await self.handle(scope, capped(receive), send)
 
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
-        return await background.in_thread(lambda: self.get_response(request), self.pool)
+        """Requests take their turn, as threads that run together only fight over the GIL. A slow one steps aside."""
+        await self.lanes.acquire()
+        with ExitStack() as lane:
+            lane.callback(self.lanes.release)
+            lane.callback(asyncio.get_running_loop().call_later(SLOW_SECONDS, lane.close).cancel)
+            return await background.in_thread(lambda: self.get_response(request), self.pool)
 
 
 def capped(receive: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Safe for production as it stands. docs/operating.md lists the environment variables."""
+"""Safe for production as it stands. docs/deployment.md lists the environment variables."""
 
 import os
 import zlib

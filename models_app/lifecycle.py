@@ -1,6 +1,7 @@
 """What happens before, while and after capsite runs."""
 
 import asyncio
+import gc
 import shutil
 import signal
 from collections.abc import AsyncIterator
@@ -65,6 +66,8 @@ async def serving() -> AsyncIterator[None]:
         await background.in_thread(cards.close_abandoned)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, partial(_on_signal, signal.getsignal(number)))
+    gc.freeze()  # what is loaded by now stays, so the collector need not look at it again
+    gc.set_threshold(5000)
     async with calling_models():
         background.spawn(progress.keep_saved())
         for job in jobs:

@@ -1,6 +1,7 @@
 """Following a user's events and one conversation's answer, for the page and the API alike."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 from uuid import UUID
@@ -19,6 +20,12 @@ class Thread(NamedTuple):
     """The messages have changed: read them again, and forget the deltas so far."""
 
     live: drafts.Live | None
+
+
+async def _next_batch() -> None:
+    """All followers wake together, and less often as the process gets busy: a write costs more than its words do."""
+    period = BATCH_SECONDS * min(1 + len(drafts.own) // 40, 4)
+    await asyncio.sleep(period - time.monotonic() % period)
 
 
 async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Thread | list[Delta] | str]:
@@ -41,5 +48,5 @@ async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Th
             if fresh := deltas[seen:]:
                 seen += len(fresh)
                 yield drafts.merged(fresh)
-                await asyncio.sleep(BATCH_SECONDS)
+                await _next_batch()
             names = await mailbox.take(KEEP_ALIVE_SECONDS) or {"ping"}

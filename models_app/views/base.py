@@ -84,6 +84,6 @@ def sse(name: str, data: object = None) -> str:
     return f"event:{name}\n{line}" if name else line
 
 
-def event_stream(events: AsyncIterator[str]) -> StreamingHttpResponse:
+def event_stream(events: AsyncIterator[str] | AsyncIterator[bytes]) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # or nginx would hold the words back
     return StreamingHttpResponse(events, content_type="text/event-stream; charset=utf-8", headers=headers)

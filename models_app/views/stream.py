@@ -1,6 +1,7 @@
 """The one event stream that a tab holds. static/capsite/stream.js is its other end."""
 
 import asyncio
+import zlib
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
@@ -63,7 +64,16 @@ async def _updates(user: User, screen: Screen | None) -> AsyncIterator[str]:
                 feed = partial(markdown.feed, delta.text)
                 if patches := await asyncio.to_thread(feed) if len(delta.text) > LONG_TEXT else feed():
                     batch += sse("", patches)
-            yield batch
+            if batch:
+                yield batch
+
+
+async def _gzipped(events: AsyncIterator[str]) -> AsyncIterator[bytes]:
+    """Flushed at each event. The window is small, as every open tab keeps one."""
+    packer = zlib.compressobj(wbits=16 + 13, memLevel=4)
+    async for event in events:
+        yield packer.compress(event.encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
+    yield packer.flush()
 
 
 def stream(request: Request, conversation_id: UUID | None = None) -> StreamingHttpResponse:
@@ -72,7 +82,11 @@ def stream(request: Request, conversation_id: UUID | None = None) -> StreamingHt
     screen = (
         Screen(request.user, conversation_id, int(shown) if shown.isdecimal() else None) if conversation_id else None
     )
-    return event_stream(_updates(request.user, screen))
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return event_stream(_updates(request.user, screen))
+    response = event_stream(_gzipped(_updates(request.user, screen)))
+    response["Content-Encoding"] = "gzip"
+    return response
 
 
 urlpatterns = [

@@ -42,7 +42,6 @@ async def run(job: str, **arguments: object) -> AsyncIterator[asyncio.subprocess
             stdout=PIPE,
             stderr=DEVNULL,
             env=environment(job),
-            start_new_session=True,  # Ctrl-C is for the server, which then ends its children in order
         )
     except OSError as error:
         raise ChildError(f"could not start a process: {error.strerror}") from error

@@ -11,8 +11,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-import httpx
-
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Endpoint, Json
 
@@ -72,6 +70,8 @@ class Runtime:
 
     async def served_facts(self, model: Builtin) -> Json:
         """Loads a GGUF to learn what only it can tell. llama.cpp drops tools unasked if the template has none."""
+        import httpx
+
         async with self.serve(model) as endpoint, httpx.AsyncClient(trust_env=False, timeout=60) as client:
             url = httpx.URL(endpoint.base_url).join("/props")
             try:

@@ -4,6 +4,7 @@ import importlib
 import json
 import os
 import re
+import signal
 import sys
 import threading
 
@@ -20,6 +21,9 @@ def cause(error: Exception) -> str:
 
 
 if __name__ == "__main__":
+    # Ctrl-C is for the server, which then ends its children in order. A session of our own would do that too, but
+    # Linux gives each session an equal share of the CPU, however nice its processes are.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
     arguments = json.loads(sys.stdin.readline())
     threading.Thread(target=exit_with_parent, daemon=True).start()
