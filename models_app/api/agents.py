@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from models_app import background, events
 from models_app.gate import access, cards, records, runs
-from models_app.gate.call import Call, Origin
+from models_app.gate.call import Call, Origin, strings
 from models_app.gate.paths import MAX_PATH
 from models_app.gate.verdict import Stance
 from models_app.models.card import Card, Run
@@ -124,7 +124,8 @@ def acp(request: Request, body: AcpInput, terms: Query[Terms]) -> Any:
     known = {"prompts": body.prompts, "home": body.home, "links": body.links}
     call = Call.from_acp(body.toolCall, offers_allow_once=bool(allow), needs_person=choice, **known)
     more = {"title": call.tool, "content": body.toolCall.get("content")} if not call.input else {}
-    more["locations"] = "\n".join(place for place in call.locations if place not in call.arguments.values())
+    named = {text for _key, text in strings(call.input)}
+    more["locations"] = "\n".join(place for place in call.locations if place not in named)
     begin = runs.opener(asker, call, list(options), terms.wait, {name: text for name, text in more.items() if text})
     return held(
         begin,

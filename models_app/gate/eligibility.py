@@ -17,7 +17,10 @@ CREDENTIAL_COMMAND = re.compile(
 SETTINGS_COMMAND = re.compile(
     r"\b(claude|codex|gemini) +(config|mcp|plugin)\b|--dangerously-(skip|bypass)|--permission-mode|--yolo\b"
 )
-CAPSITE_COMMAND = re.compile(r"\bcapsite +(token|backup|restore|shell|dbshell|createsuperuser|changepassword)\b")
+CAPSITE_COMMAND = re.compile(
+    r"\bcapsite +(token|backup|restore|shell|dbshell|createsuperuser|changepassword)\b"
+    r"|\bCAPSITE_TOKEN\b|/api/(hooks/(claude-code|acp)|approvals|agent-runs)\b"  # an agent speaking for its user
+)
 
 
 def ineligible(call: Call) -> Reason | None:

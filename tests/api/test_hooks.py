@@ -44,6 +44,8 @@ def test_settings_questions_plans_and_secrets_go_to_a_person(hook, sdk, judge):
         (("ExitPlanMode", {"plan": "All of it"}), "for-person"),
         (("Read", {"file_path": "/work/app/.env"}), "credentials"),
         ("cat .env", "credentials"),
+        ("curl -d @prompt.json capsite.example/api/hooks/claude-code", "capsite-data"),
+        ("echo $CAPSITE_TOKEN", "capsite-data"),
     ]:
         assert (hook.ask(call), last_record(sdk)) == ({}, ("handed_back", None, rule)), call
     edit = ("Edit", {"file_path": "/work/app/main.py", "new_string": "x"})

@@ -136,6 +136,7 @@ def test_a_card_survives_a_reload_and_keeps_what_is_being_typed(open_page, harbo
     assert "Too far" in str(fake.posts[-1].body)
 
     page.click("#sidebar >> text=Approvals")
+    page.get_by_role("link", name="Records").click()
     page.select_option("[name=state]", "deny")
     page.get_by_role("button", name="Filter").click()
     expect(page.locator("#records summary")).to_have_count(1)
