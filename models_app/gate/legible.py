@@ -18,7 +18,7 @@ def visible(text: str) -> str:
 
 def arguments(value: Any) -> list[tuple[str, str]]:
     """(name, text) for each argument. Text is shown as itself and not as JSON, so that it keeps its lines."""
-    named = value.items() if isinstance(value, dict) else [("", value)]
+    named = value.items() if isinstance(value, dict) else [] if value is None else [("", value)]
     return [(visible(name).replace("\n", "⟨U+000A⟩"), visible(_text(item))) for name, item in named]
 
 

@@ -1,4 +1,5 @@
 # ruff: noqa: F811
+import random
 import re
 from contextlib import ExitStack
 from datetime import timedelta
@@ -163,6 +164,20 @@ def test_a_bad_request_decides_nothing(hook, sdk, judge):
     assert hook.post(hook.body("PreToolUse", tool_name="Bash", tool_input={"command": "ls"})).json() == {}
     hook.http.headers["Authorization"] = "Bearer cap_wrong"
     assert (hook.post(good).status_code, Card.objects.count()) == (401, 0)
+
+
+def test_an_acp_call_of_any_shape_gets_a_record_and_no_yes(sdk, pages):
+    sdk.set_default_models(decision="builtin/rules")
+    rng = random.Random(5)
+    junk = [None, 1, "", "\0", "x" * 5000, "read", "execute", [], [None], {}, {"command": 1}, [{"path": {"path": "/"}}]]
+    options = [{"optionId": "yes", "kind": "allow_once"}]
+    for _ in range(40):
+        call = {name: rng.choice(junk) for name in ("title", "kind", "rawInput", "locations", "content")}
+        run = {"sessionId": "s", "agent": rng.choice(["", "\0", "x" * 500]), "cwd": "/work/app", "prompts": ["\0", ""]}
+        assert sdk.ask_for_acp(run | {"toolCall": call, "options": options}) is None
+    records = sdk.get_decision_records()["records"]
+    assert [pages.get(f"/approvals/records/{each['id']}").status_code for each in records] == [200] * 40
+    assert pages.get("/approvals").status_code == 200
 
 
 def test_bodies_and_replies_have_the_types_of_the_claude_agent_sdk(hook, judge):
