@@ -1,17 +1,15 @@
 """Following a user's events and one conversation's answer, for the page and the API alike."""
 
-import asyncio
-import time
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 from uuid import UUID
 
 from models_app import events
+from models_app.providers import pace
 from models_app.wire.types import Delta
 
 from . import drafts
 
-BATCH_SECONDS = 0.05
 KEEP_ALIVE_SECONDS = 20
 UNSHOWN = {"thread", "delta", "stop", "watch"}
 
@@ -20,12 +18,6 @@ class Thread(NamedTuple):
     """The messages have changed: read them again, and forget the deltas so far."""
 
     live: drafts.Live | None
-
-
-async def _next_batch() -> None:
-    """All followers wake together, and less often as the process gets busy: a write costs more than its words do."""
-    period = BATCH_SECONDS * min(1 + len(drafts.own) // 40, 4)
-    await asyncio.sleep(period - time.monotonic() % period)
 
 
 async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Thread | list[Delta] | str]:
@@ -48,5 +40,5 @@ async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Th
             if fresh := deltas[seen:]:
                 seen += len(fresh)
                 yield drafts.merged(fresh)
-                await _next_batch()
+                await pace.next_beat()
             names = await mailbox.take(KEEP_ALIVE_SECONDS) or {"ping"}

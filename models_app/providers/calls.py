@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from django.db import IntegrityError
@@ -15,7 +15,7 @@ from models_app.wire.errors import Code, ModelError
 from models_app.wire.preflight import preflight
 from models_app.wire.types import Delta, Endpoint, Facts, HttpRequest, Message, Reply, Request, Text, Usage
 
-from . import http, local, metering
+from . import http, local, metering, pace
 from .keys import scrub
 from .targets import Target
 
@@ -95,9 +95,10 @@ async def chat(
                 async with (
                     asyncio.timeout(seconds),
                     http.exchange(encoded.url, encoded.headers, encoded.body, endpoint.key) as response,
+                    aclosing(pace.chunks(response, lambda: trace.spoke_at)) as chunks,
                 ):
                     trace.accepted = True
-                    async for chunk in response.aiter_bytes():
+                    async for chunk in chunks:
                         if (size := size + len(chunk)) > MAX_STREAM_BYTES:
                             raise ModelError(Code.BAD_REPLY, f"> {MAX_STREAM_BYTES >> 20} MB")
                         speak(decoder.feed(chunk))
