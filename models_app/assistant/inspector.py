@@ -96,7 +96,7 @@ def read(answer: Message) -> Json:
     """{"requests", "facts"}; both are empty for an answer that is running, was imported, or was lost in a crash."""
     record: Json = {}
     pieces: dict[str, bytes] = {}
-    for row in Inspection.objects.filter(conversation=answer.conversation_id, pk__lte=answer.pk):
+    for row in Inspection.objects.filter(conversation=answer.conversation_id):
         pieces.update(zip(row.keys.split(), bytes(row.pieces).splitlines(), strict=True))
         if row.pk == answer.pk:
             record = row.record

@@ -33,7 +33,7 @@ class Period:
         rows = DailyUsage.objects.filter(day__range=(self.start, self.end))
         if self.user:
             rows = rows.filter(user=self.user)
-        sums = rows.values_list(*columns).annotate(*map(Sum, COUNTS)).order_by(*columns)
+        sums = rows.values_list(*columns).annotate(*[Sum(name) for name in COUNTS]).order_by(*columns)
         return {row[: len(columns)]: Tally(*row[len(columns) :]) for row in sums}
 
 

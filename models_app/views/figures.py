@@ -16,7 +16,7 @@ def money(cost: float | None, unpriced: int) -> str:
 
 
 def token_counts(usage: dict[str, int] | None, uncounted: int = 0) -> list[str]:
-    words = {"input": _("%s tokens in"), "output": _("%s tokens out"), "cache_read": _("%s from cache")}
+    words = {"input": _("%s in"), "output": _("%s out"), "cache_read": _("%s cached")}
     least = "≥ " if uncounted else ""
     return [text % f"{least}{usage[name]:,}" for name, text in words.items() if usage and usage.get(name)]
 

@@ -35,8 +35,14 @@ def _tokens(count: int, used: Tally) -> str:
 
 
 def _cells(used: Tally) -> list[str]:
-    tokens = [_tokens(count, used) for count in (used.input, used.output, used.cache_read)]
-    return [f"{used.calls:,}", *tokens, money(used.cost, used.unpriced)]
+    cached = _tokens(used.cache_read, used) if used.cache_read else "—"  # none, or none that the provider told of
+    return [
+        f"{used.calls:,}",
+        _tokens(used.input, used),
+        _tokens(used.output, used),
+        cached,
+        money(used.cost, used.unpriced),
+    ]
 
 
 def _ranked(totals: dict[str, Tally]) -> list[dict[str, Any]]:
