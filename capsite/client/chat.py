@@ -1,7 +1,7 @@
 """Slots and conversations."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import httpx
@@ -25,10 +25,6 @@ class ChatCalls(Connection):
     def retry_model_capability(self, slot: str) -> Any:
         return self.call("POST", f"/users/me/default-models/{slot}/retry")["capabilities"]
 
-    def list_conversations(self, before: str | None = None) -> Any:
-        """Up to 100, newest first. Pass the last one's `updatedAt` for the next 100."""
-        return self.call("GET", "/conversations", before=before)["conversations"]
-
     def create_conversation(self) -> str:
         return str(self.call("POST", "/conversations")["id"])
 
@@ -47,9 +43,10 @@ class ChatCalls(Connection):
     def set_model(self, id: str, model: str | Json, effort: str | None = None) -> Any:
         return self.call("PUT", f"/conversations/{id}/model", {"reasoningEffort": effort, **ref_of(model)})
 
-    def prompt(self, id: str, text: str) -> int:
+    def prompt(self, id: str, text: str, attachments: Sequence[str] = ()) -> int:
         """Returns the id of the answer, which is still being written."""
-        return int(self.call("POST", f"/conversations/{id}/prompt", {"text": text})["messageId"])
+        body = {"text": text, "attachments": list(attachments)}
+        return int(self.call("POST", f"/conversations/{id}/prompt", body)["messageId"])
 
     def retry(self, id: str) -> int:
         return int(self.call("POST", f"/conversations/{id}/retry")["messageId"])
@@ -75,6 +72,6 @@ class ChatCalls(Connection):
                 return data
         raise httpx.RemoteProtocolError("The server closed the stream before the answer ended.")
 
-    def ask(self, id: str, text: str) -> Any:
-        self.prompt(id, text)
+    def ask(self, id: str, text: str, attachments: Sequence[str] = ()) -> Any:
+        self.prompt(id, text, attachments)
         return self.wait(id)

@@ -5,12 +5,11 @@ from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext_noop
-from ninja import Router, Schema, Status
-from pydantic import AwareDatetime
+from ninja import Field, Router, Schema, Status
 from typing_extensions import TypedDict
 
 from models_app import background
-from models_app.assistant import conversations, limits, prompts, route
+from models_app.assistant import attachments, conversations, limits, prompts, route
 from models_app.assistant.drafts import Live
 from models_app.assistant.follow import Thread, follow
 from models_app.gate import access
@@ -39,11 +38,18 @@ class ToolCallOut(TypedDict):
     result: str | None
 
 
+class FileOut(TypedDict):
+    id: str
+    name: str
+    mime: str
+
+
 class MessageOut(TypedDict):
     id: int
     role: str
     text: str
     reasoning: str
+    attachments: list[FileOut]
     toolCalls: list[ToolCallOut]
     status: State
     error: Problem | None
@@ -56,6 +62,8 @@ class Summary(TypedDict):
     id: UUID
     title: str
     updatedAt: str
+    pinned: bool
+    archived: bool
 
 
 class ConversationOut(Summary):
@@ -65,6 +73,7 @@ class ConversationOut(Summary):
 
 class Listing(TypedDict):
     conversations: list[Summary]
+    next: str | None
 
 
 class Created(TypedDict):
@@ -103,6 +112,7 @@ class Approvals(Schema):
 
 class Prompt(Schema):
     text: str
+    attachments: list[UUID] = Field(default=[], max_length=100)
 
 
 class Pick(Ref):
@@ -110,7 +120,17 @@ class Pick(Ref):
 
 
 def summary(conversation: Conversation) -> Summary:
-    return {"id": conversation.id, "title": conversation.title, "updatedAt": conversation.updated_at.isoformat()}
+    return {
+        "id": conversation.id,
+        "title": conversation.title,
+        "updatedAt": conversation.updated_at.isoformat(),
+        "pinned": conversation.pinned,
+        "archived": conversation.archived,
+    }
+
+
+def file_out(part: dict[str, str]) -> FileOut:
+    return {"id": part["id"], "name": part["name"], "mime": part["mime"]}
 
 
 def message_out(message: Message) -> MessageOut:
@@ -119,6 +139,7 @@ def message_out(message: Message) -> MessageOut:
         "role": message.role,
         "text": message.text,
         "reasoning": message.reasoning,
+        "attachments": [file_out(part) for part in attachments.among(message.parts)],
         "toolCalls": [
             {"id": use.id, "name": use.name, "arguments": use.arguments, "status": use.status, "result": use.result}
             for use in message.tool_uses
@@ -132,8 +153,9 @@ def message_out(message: Message) -> MessageOut:
 
 
 @router.get("/conversations", response=Listing, summary=gettext_noop("List up to 100 conversations, newest first"))
-def listing(request: Request, before: AwareDatetime | None = None) -> Listing:
-    return {"conversations": [summary(each) for each in conversations.recent(request.user, before)[:100]]}
+def listing(request: Request, after: str = "", archived: bool = False) -> Listing:
+    rows, following = conversations.page(request.user, after, 100, archived=archived)
+    return {"conversations": [summary(each) for each in rows], "next": following}
 
 
 @router.post("/conversations", response=Created, summary=gettext_noop("Start a conversation"))
@@ -203,7 +225,9 @@ def set_approvals(request: Request, id: UUID, body: Approvals) -> ConversationOu
 
 @router.post("/conversations/{id}/prompt", response={202: Accepted}, summary=gettext_noop("Send a message"))
 def prompt(request: Request, id: UUID, body: Prompt) -> Status[Accepted]:
-    return Status(202, {"messageId": prompts.send(conversations.owned(request.user, id), body.text).pk})
+    conversation = conversations.owned(request.user, id)
+    answer = prompts.send(conversation, body.text, attachments.chosen(conversation, body.attachments))
+    return Status(202, {"messageId": answer.pk})
 
 
 @router.post(
@@ -231,7 +255,7 @@ async def _updates(conversation: Conversation) -> AsyncIterator[str]:
     told = (conversation.leaf_id or 1) - 1  # the newest answer whose end this stream has reported
 
     def answers(live: Live | None) -> list[Message]:
-        found = list(conversation.messages.filter(role="assistant", pk__gt=told).order_by("pk"))
+        found = list(conversation.messages.filter(pk__gt=told).exclude(role="user").order_by("pk"))
         for message in found:
             if live and message.pk == live.message_id and message.status == Message.Status.RUNNING:
                 message.parts = live.parts

@@ -2,15 +2,25 @@
 
 from dataclasses import dataclass
 
-from models_app.models import Conversation, Message
+from django.utils.translation import gettext as _
+
+from models_app.models import Conversation, Message, User
 from models_app.models.tool_server import ToolServer
 from models_app.providers.targets import Target
+from models_app.refusal import Refusal
 from models_app.wire import types as wire
+from models_app.wire.values import storable
 
-from . import toolboxes
+from . import attachments, toolboxes
 
 # The same in every request, so that providers can cache it.
 SYSTEM = "You are a helpful assistant. Answer in the language of the user's message."
+PLANNING = (
+    "The user wants a plan first. Look into the matter as far as you need, change nothing, and end with a short "
+    "numbered plan. Tools that need approval are withheld until the user accepts it."
+)
+RECAP = "Summarize our conversation so far, so that we can go on from the summary."
+MAX_INSTRUCTIONS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +32,53 @@ class Briefing:
 
 def brief(conversation: Conversation, target: Target, history: list[Message]) -> Briefing:
     """Refuses, rather than leave anything out."""
-    return Briefing(SYSTEM, [to_wire(message) for message in history], toolboxes.usable(conversation, target))
+    history = in_context(history)
+    attachments.require_readable(target.limits, files_in(history))
+    messages = to_wire(history, attachments.load(conversation.user_id, files_in(history)))
+    return Briefing(system_prompt(conversation), messages, toolboxes.usable(conversation, target))
 
 
-def to_wire(message: Message) -> wire.Message:
-    parts = [wire.load_part(part) for part in message.parts]
-    if message.route is None:
-        return wire.Message("user", parts)
-    return wire.Message("assistant", parts, "{provider}/{model}".format(**message.route))
+def system_prompt(conversation: Conversation) -> str:
+    pieces = SYSTEM, conversation.user.instructions, conversation.instructions, PLANNING * conversation.planning
+    return "\n\n".join(filter(None, pieces))
+
+
+def instruct(holder: User | Conversation, text: str) -> None:
+    """Takes effect with the next message."""
+    text = storable(text).replace("\r\n", "\n").strip()
+    if len(text) > MAX_INSTRUCTIONS:
+        message = _("The instructions have %(size)d characters, and the limit is %(limit)d. Shorten them.")
+        raise Refusal("instructions-too-long", message % {"size": len(text), "limit": MAX_INSTRUCTIONS}, 413)
+    holder.instructions = text
+    holder.save(update_fields=["instructions"])
+    if isinstance(holder, Conversation):
+        attachments.changed(holder)
+
+
+def in_context(history: list[Message]) -> list[Message]:
+    """The messages that a model reads: from the last finished summary on. Any other summary counts for nothing."""
+    kept: list[Message] = []
+    for message in history:
+        if message.role != "summary":
+            kept.append(message)
+        elif message.status == Message.Status.DONE and message.text:
+            kept = [message]
+    return kept
+
+
+def files_in(history: list[Message]) -> list[wire.Json]:
+    return attachments.among(part for message in history for part in message.parts)
+
+
+def to_wire(history: list[Message], files: dict[str, wire.Part]) -> list[wire.Message]:
+    messages = []
+    for message in history:
+        parts = [files[part["id"]] if part["type"] == "attachment" else wire.load_part(part) for part in message.parts]
+        if message.role == "user":
+            messages.append(wire.Message("user", parts))
+        elif message.role == "summary":  # a model's words, so they never pass for the user's
+            messages += [wire.Message("user", [wire.Text(RECAP)]), wire.Message("assistant", [wire.Text(message.text)])]
+        else:
+            origin = "{provider}/{model}".format(**message.route) if message.route else ""
+            messages.append(wire.Message("assistant", parts, origin))
+    return messages

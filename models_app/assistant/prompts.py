@@ -1,5 +1,7 @@
 """Opening a turn: the checks, and the one transaction that commits the prompt before any call."""
 
+from collections.abc import Sequence
+
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -7,30 +9,33 @@ from django.utils.translation import gettext as _
 from models_app import background, events
 from models_app.models import Conversation, Message
 from models_app.providers.explain import advice
+from models_app.providers.targets import Target
 from models_app.refusal import Refusal
 from models_app.wire.errors import Code
-from models_app.wire.types import Text, dump_part
+from models_app.wire.types import Json, Text, dump_part
 
-from . import limits, search, titles, turn
-from .briefing import brief
+from . import attachments, compaction, limits, search, titles, turn
+from .briefing import Briefing, brief, in_context
 from .conversations import branch
+from .rounds import Rounds
 from .route import resolve
 
 MAX_PROMPT = 400_000
 
 
-def send(conversation: Conversation, text: str) -> Message:
-    """Returns the answer, which is still running."""
-    return open_turn(conversation, branch(conversation), new_prompt(conversation, text))
+def send(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> Message:
+    """Returns the answer, which is still running. `files` are attachment parts."""
+    return open_turn(conversation, branch(conversation), new_prompt(conversation, text, files))
 
 
-def new_prompt(conversation: Conversation, text: str) -> Message:
-    if not text.strip():
+def new_prompt(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> Message:
+    if not text.strip() and not files:
         raise Refusal("empty-prompt", _("The message is empty. Type something first."))
     if len(text) > MAX_PROMPT:
         message = _("The message has %(size)d characters, and the limit is %(limit)d. Shorten or split it.")
         raise Refusal("prompt-too-long", message % {"size": len(text), "limit": MAX_PROMPT}, 413)
-    return Message(conversation=conversation, role="user", parts=[dump_part(Text(text.replace("\0", "\ufffd")))])
+    said = [dump_part(Text(text.replace("\0", "\ufffd")))] if text.strip() else []
+    return Message(conversation=conversation, role="user", parts=[*files, *said])
 
 
 def retry(conversation: Conversation) -> Message:
@@ -38,39 +43,80 @@ def retry(conversation: Conversation) -> Message:
     history = branch(conversation)
     if not history or history[-1].status == Message.Status.DONE:
         raise Refusal("nothing-to-retry", _("There is no unfinished answer to retry. Send a new message."), 409)
+    if history[-1].role == "summary":
+        return open_summary(conversation, history[:-1], history[:-1])
     return open_turn(conversation, history[:-1], None)
+
+
+def set_planning(conversation: Conversation, planning: bool) -> None:
+    """Takes effect with the next message."""
+    conversation.planning = planning
+    conversation.save(update_fields=["planning"])
+    transaction.on_commit(lambda: attachments.changed(conversation))
+
+
+@transaction.atomic
+def accept_plan(conversation: Conversation) -> Message:
+    if not conversation.planning or conversation.leaf_id is None:
+        raise Refusal("no-plan", _("There is no plan to accept. Switch planning on, and ask for one."), 409)
+    set_planning(conversation, False)
+    return send(conversation, _("I accept the plan. Go ahead."))
 
 
 def open_turn(conversation: Conversation, history: list[Message], prompt: Message | None) -> Message:
     """Answers `prompt`, which comes after `history`; or, with no prompt, the last message of `history`."""
+    target = _target(conversation)
+    history = [*history, prompt] if prompt else history
+    return _open(conversation, target, brief(conversation, target, history), history, "assistant")
+
+
+def open_summary(conversation: Conversation, history: list[Message], covered: list[Message]) -> Message:
+    """Adds a summary of `covered` after `history`."""
+    target = _target(conversation)
+    if all(message.role == "summary" for message in in_context(covered)):
+        message = _("There are no earlier messages to compact. If a message is too long by itself, shorten it.")
+        raise Refusal("nothing-to-compact", message, 409)
+    return _open(conversation, target, compaction.brief(conversation, covered), history, "summary")
+
+
+def _target(conversation: Conversation) -> Target:
     seat = resolve(conversation)
     if seat.target is None:
         raise Refusal(Code.UNAVAILABLE, advice(seat.obstacle or {}), 409)
+    return seat.target
+
+
+def _open(conversation: Conversation, target: Target, briefing: Briefing, history: list[Message], role: str) -> Message:
     busy = Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
-    route = seat.target.route.dump()
-    briefing = brief(conversation, seat.target, [*history, prompt] if prompt else history)
+    route, last = target.route.dump(), history[-1]
+    files = [] if last.pk else attachments.among(last.parts)
     limits.admit_turn(conversation.user_id)
     try:
         with transaction.atomic():
-            if prompt:
-                prompt.parent = history[-1] if history else None
-                prompt.save()
-                history = [*history, prompt]
-                search.index(conversation.user_id, [prompt])
-            answer = conversation.messages.create(
-                parent=history[-1], role="assistant", status=Message.Status.RUNNING, route=route
-            )
-            changes = {"leaf_id": answer.pk, "last_route": route, "updated_at": timezone.now()}
+            if not last.pk:
+                last.parent = history[-2] if len(history) > 1 else None
+                last.save()
+                conversation.attachments.filter(id__in=[file["id"] for file in files], unsent=True).update(unsent=False)
+                search.index(conversation.user_id, [last])
+            answer = conversation.messages.create(parent=last, role=role, status=Message.Status.RUNNING, route=route)
+            changes = {"leaf_id": answer.pk, "last_route": route, "updated_at": timezone.now(), "archived": False}
             if not conversation.title:
-                changes["title"] = titles.first_line(history[0].text)
+                changes["title"] = titles.first_line(history[0].text or " ".join(file["name"] for file in files))
             # Whoever moves the leaf wins, so a double submit makes one turn even if the first is already over.
             unchanged = Conversation.objects.filter(pk=conversation.pk, leaf_id=conversation.leaf_id)
             if any(message.status == Message.Status.RUNNING for message in history) or not unchanged.update(**changes):
                 raise busy
     except IntegrityError:
         raise busy from None
-    background.spawn(turn.run(conversation, seat.target, briefing, answer))
-    events.publish(events.user(conversation.user_id), "conversations")
+
+    def start() -> None:
+        kind = compaction.Compaction if role == "summary" else Rounds
+        background.spawn(turn.run(conversation, target, briefing, answer, kind))
+        events.publish(events.user(conversation.user_id), "conversations")
+        if files:
+            attachments.changed(conversation)
+
+    transaction.on_commit(start)
     return answer
 
 

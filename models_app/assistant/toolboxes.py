@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from models_app import background, events
 from models_app.models import Conversation
+from models_app.models.card import AllowedTool
 from models_app.models.tool_server import ToolServer
 from models_app.providers.explain import advice
 from models_app.providers.targets import Target
@@ -67,9 +68,15 @@ def usable(conversation: Conversation, target: Target | None) -> list[ToolServer
     return servers
 
 
+def _free(user_id: int, tools: list[Tool]) -> list[Tool]:
+    always = set(AllowedTool.objects.filter(user=user_id).values_list("tool_key", flat=True))
+    unasked = (tool for tool in tools if tool.free or f"{tool.source}/{tool.spec.name}" in always)
+    return [tool for tool in unasked if not tool.needs_person]
+
+
 @asynccontextmanager
 async def opened(conversation: Conversation, servers: list[ToolServer]) -> AsyncIterator[list[Tool]]:
-    """Every tool that is switched on, in a stable order, or `Unreachable`."""
+    """Every tool that is switched on, in a stable order, or `Unreachable`. A plan gets those that run freely."""
     user_id = conversation.user_id
     tools = list(await background.in_thread(lambda: note_tools(user_id))) if NOTES in conversation.toolboxes else []
     connections = [Connection(server, user_id) for server in servers]
@@ -77,7 +84,7 @@ async def opened(conversation: Conversation, servers: list[ToolServer]) -> Async
     try:
         for listed in await asyncio.gather(*listings):
             tools += listed
-        yield tools
+        yield await background.in_thread(lambda: _free(user_id, tools)) if conversation.planning else tools
     finally:
         for task, connection in zip(listings, connections, strict=True):
             task.cancel()

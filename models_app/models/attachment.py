@@ -39,6 +39,15 @@ class WaitingPrompt(models.Model):
 
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="+")
     parts = models.JSONField()
+    after = models.BigIntegerField(default=0)  # the id of that answer
 
     def __str__(self) -> str:
         return f"waiting {self.pk}"
+
+    @property
+    def text(self) -> str:
+        return "".join(part["text"] for part in self.parts if part["type"] == "text")
+
+    @property
+    def files(self) -> list[dict[str, str]]:
+        return [part for part in self.parts if part["type"] == "attachment"]

@@ -27,7 +27,7 @@ SENTENCES = {
     Code.AUTH: _("The provider refused the API key. An admin can replace it under Providers."),
     Code.BILLING: _("There is a billing problem with this provider. Check the account's balance and limits there."),
     Code.NOT_FOUND: _("The provider does not know this model or address. Check the model ID and the base URL."),
-    Code.OVERFLOW: _("The conversation is too long for this model. Start a new chat, or select a larger model."),
+    Code.OVERFLOW: _("The conversation is too long for this model. Use /compact, or select a larger model."),
     Code.CONTENT_REFUSED: _("The provider refused this content. Rephrase it and try again."),
     Code.REJECTED: _("The provider rejected the request. Try another model, or show this message to an admin."),
     Code.BAD_REPLY: _("The reply was not in the expected format. Try again, or check the base URL and API format."),
@@ -43,6 +43,7 @@ SENTENCES = {
 }
 TOOL_NAME = _("This model does not accept the tool name “%(tool)s” (its rule is %(rule)s). Switch that tool off.")
 ROUNDS = _("The model was still calling tools after %(rounds)s rounds. Send a message to let it go on.")
+SUMMARY = _("The summary came back empty or cut short, so it is not used. Retry, or select another model.")
 INTERNAL = _("capsite itself ran into an error. Try again; the server's log has the details.")
 
 
@@ -54,6 +55,8 @@ def advice(error: dict[str, str]) -> str:
         sentence = TOOL_NAME
     elif "rounds" in error:
         sentence = ROUNDS
+    elif "summary" in error:
+        sentence = SUMMARY
     else:
         sentence = SENTENCES.get(error["code"], INTERNAL)
     return str(sentence % defaultdict(str, error))

@@ -1,3 +1,26 @@
-from django.urls import URLPattern
+"""A file, for its owner alone, and never as something that a browser would run."""
 
-urlpatterns: list[URLPattern] = []
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.urls import path
+from django.utils.http import content_disposition_header
+
+from models_app.assistant import attachments
+
+from .base import Request
+
+
+def serve(request: Request, attachment_id: UUID) -> HttpResponse:
+    file = attachments.owned(request.user, attachment_id)
+    data = bytes(file.data)
+    mime = attachments.mime_of(data)  # not the stored type, which an import may have written
+    headers = {
+        "Content-Disposition": content_disposition_header(not mime.startswith("image/"), " ".join(file.name.split())),
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "Cache-Control": "private, max-age=86400",
+    }
+    return HttpResponse(data, f"{mime}; charset=utf-8" if mime == attachments.TEXT else mime, headers=headers)
+
+
+urlpatterns = [path("files/<uuid:attachment_id>", serve, name="file")]

@@ -1,37 +1,38 @@
-// The composer: its draft, sending and stopping, and the block.
+// The composer: its draft, files, commands and shortcuts, sending and stopping, and the block.
 
 import { api, composing, toast } from "./app.js";
 
 const { body } = document;
-const chat = document.getElementById("chat");
-const form = document.getElementById("composer");
-const prompt = document.getElementById("prompt");
-const refused = document.getElementById("refused");
+const $ = (selector) => document.querySelector(selector);
+const chat = $("#chat");
+const form = $("#composer");
+const prompt = $("#prompt");
+const refused = $("#refused");
 const draftKey = `draft:${chat.dataset.api}`;
 const running = () => chat.querySelector("[data-status=running]");
+const refuse = (message) => Object.assign(refused, { textContent: message, hidden: false });
 
-function keepDraft() {
+function write(text) {
+  if (text !== prompt.value) prompt.value = text;
   prompt.style.height = "auto";
   prompt.style.height = `${prompt.scrollHeight}px`;
-  if (prompt.value) localStorage.setItem(draftKey, prompt.value);
+  if (text) localStorage.setItem(draftKey, text);
   else localStorage.removeItem(draftKey);
+  offerCommands();
 }
-prompt.value ||= localStorage.getItem(draftKey) ?? "";
-prompt.addEventListener("input", keepDraft);
-if (prompt.value) keepDraft();
+prompt.addEventListener("input", () => write(prompt.value));
 
-const SHOWN_ABOVE = ["model-unavailable", "model-tool-unsupported", "tool-server-unavailable"]; // by a notice
+const SHOWN_ABOVE = ["model-unavailable", "model-tool-unsupported", "model-input-unsupported", "tool-server-unavailable"];
 let busy = false;
-async function post(action, data) {
-  if (busy) return false;
+// The reply, or nothing if the call was refused.
+async function call(method, action, data) {
+  if (busy) return;
   busy = refused.hidden = true;
   try {
-    await api("POST", `${chat.dataset.api}/${action}`, data);
-    return true;
+    return (await api(method, `${chat.dataset.api}/${action}`, data)) ?? {};
   } catch (error) {
     if (SHOWN_ABOVE.includes(error.code)) htmx.trigger(body, "models");
-    else Object.assign(refused, { textContent: error.message, hidden: false });
-    return false;
+    else refuse(error.message);
   } finally {
     busy = false;
   }
@@ -40,43 +41,170 @@ async function post(action, data) {
 // The text leaves the box only once the server has stored it.
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  if (runCommand() || !(await uploading)) return;
   const text = prompt.value;
-  if (!(await post("prompt", { text: text.toWellFormed() }))) return;
-  if (prompt.value.startsWith(text)) prompt.value = prompt.value.slice(text.length);
-  keepDraft();
+  const attachments = [...form.querySelectorAll("[data-file]")].map((chip) => chip.dataset.file);
+  if (!(await call("POST", running() ? "waiting" : "prompt", { text: text.toWellFormed(), attachments }))) return;
+  if (prompt.value.startsWith(text)) write(prompt.value.slice(text.length));
+  for (const id of attachments) $(`[data-file="${id}"]`)?.remove();
   prompt.focus();
   htmx.trigger(body, "sent");
 });
 
-prompt.addEventListener("keydown", (event) => {
-  const onScreenKeyboard = matchMedia("(pointer: coarse)").matches; // it has no Shift+Enter
-  if (event.key !== "Enter" || event.shiftKey || composing(event) || onScreenKeyboard) return;
-  event.preventDefault();
-  form.requestSubmit();
-});
-
 const stop = () => api("POST", `${chat.dataset.api}/stop`).then(() => prompt.focus(), (error) => toast(error.message));
 
-chat.addEventListener("click", async ({ target }) => {
-  if (target.closest("#stop")) stop();
-  else if (target.closest(".retry") && (await post("retry"))) prompt.focus();
+body.addEventListener("click", async ({ target }) => {
+  const control = target.closest("button, [role=option]");
+  if (!control) return;
+  const { call: request, clicks } = control.dataset;
+  if (control.matches("#commands *")) write(prompt.value.replace(/^\/\w*\s*/, ""));
+  let reply;
+  if (clicks) $(clicks).click();
+  else if (control.id === "stop") stop();
+  else if (control.id === "plan") reply = await call("PATCH", "composer", { planning: control.ariaPressed !== "true" });
+  else if (control.matches(".retry")) reply = await call("POST", "retry");
+  else if (control.id === "take-back") {
+    reply = await call("DELETE", "waiting");
+    if (reply) write([reply.text, prompt.value].filter(Boolean).join("\n\n"));
+  } else if (request) {
+    $("#dialog").close();
+    reply = await call(...request.split(" "));
+  }
+  if (reply) prompt.focus();
+  if (reply?.messageId) htmx.trigger(body, "sent");
 });
 
+// Files go up one by one as soon as they are chosen. A send waits for them, and is called off if one fails.
+let uploading = Promise.resolve(true);
+function attach(files) {
+  if (prompt.disabled) return;
+  refused.hidden = true;
+  const problems = [];
+  for (const file of files) {
+    const chip = Object.assign(document.createElement("span"), { className: "file clip", textContent: file.name });
+    $("#uploads").append(chip);
+    uploading = uploading.then(async (fine) => {
+      try {
+        chip.dataset.file = await upload(file);
+        htmx.trigger(body, "composer");
+        return fine;
+      } catch (error) {
+        chip.remove();
+        problems.push(error.message);
+        refuse([...new Set(problems)].join(" "));
+        return false;
+      }
+    });
+  }
+  const batch = uploading;
+  batch.then(() => uploading === batch && (uploading = Promise.resolve(true)));
+  prompt.focus();
+}
+
+async function upload(file) {
+  const { limit, tooLarge } = $("#chooser").dataset;
+  if (file.size > limit) throw new Error(`${file.name}: ${tooLarge}`);
+  const data = new FormData();
+  data.set("file", file);
+  const options = { method: "POST", headers: { "X-CSRFToken": body.dataset.csrf }, body: data };
+  const response = await fetch(`${chat.dataset.api}/attachments`, options).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  if (response?.ok) return reply.id;
+  throw new Error(reply?.error?.message ?? `${file.name}: ${body.dataset[response ? "failed" : "offline"]}`);
+}
+
+$("#chooser").addEventListener("change", ({ target }) => {
+  attach([...target.files]);
+  target.value = "";
+});
+prompt.addEventListener("paste", (event) => {
+  const { files, types } = event.clipboardData;
+  if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return; // cells come with a picture
+  event.preventDefault();
+  attach([...files]);
+});
+for (const name of ["dragover", "dragleave", "drop"]) {
+  body.addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    form.classList.toggle("dropping", name === "dragover" && !prompt.disabled);
+    if (name === "drop") attach([...event.dataTransfer.files]);
+  });
+}
+$("#tray").addEventListener("htmx:afterSettle", () => {
+  for (const { dataset } of $("#files").children) $(`#uploads [data-file="${dataset.file}"]`)?.remove();
+});
+
+// The meter and the tray follow the end of each answer, and a change of branch.
+const leaf = () => `${$("#thread").lastElementChild?.id} ${Boolean(running())}`;
+let lastLeaf = leaf();
+body.addEventListener("stream:thread", () => setTimeout(() => {
+  if (lastLeaf !== (lastLeaf = leaf()) && !running()) htmx.trigger(body, "composer");
+}));
+
+// Commands. The menu is open while the box holds the start of one; any other text is a message.
+const menu = $("#commands");
+const offered = () => [...menu.querySelectorAll(":scope > :not([hidden])")];
+function highlight(option) {
+  menu.hidden = !option;
+  for (const each of menu.children) each.ariaSelected = each === option;
+  if (option) prompt.setAttribute("aria-activedescendant", option.id);
+  else prompt.removeAttribute("aria-activedescendant");
+}
+
+function offerCommands() {
+  const typed = prompt.value.toLowerCase();
+  for (const option of menu.children) option.hidden = !typed || !option.firstChild.textContent.startsWith(typed);
+  highlight(prompt.disabled ? null : offered()[0]);
+}
+
+// Words after a command stay in the box.
+function runCommand() {
+  const name = prompt.value.match(/^\/(\w+)(\s|$)/)?.[1].toLowerCase();
+  const option = menu.querySelector("[aria-selected=true]") ?? document.getElementById(`do-${name}`);
+  option?.click();
+  return option;
+}
+menu.addEventListener("mousedown", (event) => event.preventDefault()); // the box keeps the focus
+
+prompt.addEventListener("keydown", (event) => {
+  if (composing(event) || event.shiftKey) return;
+  const onScreenKeyboard = matchMedia("(pointer: coarse)").matches; // it has no Shift+Enter
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!menu.hidden && step) {
+    const options = offered();
+    highlight(options.at((options.findIndex((each) => each.ariaSelected === "true") + step) % options.length));
+  } else if (!menu.hidden && event.key === "Escape") highlight(null);
+  else if (!menu.hidden && ["Enter", "Tab"].includes(event.key)) runCommand();
+  else if (event.key === "Enter" && !onScreenKeyboard) form.requestSubmit();
+  else if (event.key === "ArrowUp" && !prompt.value) $("#take-back")?.click();
+  else return;
+  event.preventDefault();
+});
+
+const SHORTCUTS = { u: "#attach", ".": "#model", "/": "#do-help", O: "#sidebar .brand" };
 document.addEventListener("keydown", (event) => {
-  const covered = document.querySelector("dialog[open], :popover-open:not(#toast)");
-  if (event.key === "Escape" && !composing(event) && !covered && running()) stop();
+  if (event.defaultPrevented || composing(event) || $("dialog[open], :popover-open:not(#toast)")) return;
+  if (event.key === "Escape" && running()) stop();
+  const key = event.shiftKey ? event.key?.toUpperCase() : event.key?.toLowerCase();
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || !SHORTCUTS[key]) return;
+  event.preventDefault();
+  $(SHORTCUTS[key]).click();
 });
 
 // Everything marked data-locks locks while the route is known not to be routable. Unknown blocks nothing.
 function lock() {
-  const blocked = document.getElementById("seat").dataset.routable === "false";
-  for (const control of chat.querySelectorAll("[data-locks]")) control.disabled = blocked;
+  const blocked = $("#seat").dataset.routable === "false";
+  for (const control of $("#main").querySelectorAll("[data-locks]")) control.disabled = blocked;
+  if (blocked) highlight(null);
 }
 body.addEventListener("htmx:afterSettle", lock);
 body.addEventListener("stream:thread", () => queueMicrotask(lock));
 body.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.target?.id !== "notices" || detail.successful) return;
-  delete document.getElementById("seat").dataset.routable;
+  delete $("#seat").dataset.routable;
   lock();
 });
 lock();
+const draft = prompt.value || localStorage.getItem(draftKey);
+if (draft) write(draft);

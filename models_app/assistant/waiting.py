@@ -1,0 +1,100 @@
+"""The prompt that waits its turn. Only the answer that it was queued behind can release it, and only by ending well."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from models_app import background, events
+from models_app.models import Conversation, Message
+from models_app.models.attachment import WaitingPrompt
+from models_app.refusal import Refusal
+from models_app.wire.errors import Code
+from models_app.wire.types import Json
+
+from . import attachments, limits, prompts
+from .conversations import branch
+
+LOOK_AGAIN_SECONDS = 5  # an answer whose process dies ends with no event
+
+
+def find(conversation: Conversation) -> WaitingPrompt | None:
+    return WaitingPrompt.objects.filter(conversation=conversation).first()
+
+
+def add(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> None:
+    """What is queued behind the same answer joins the prompt that is already waiting."""
+    if conversation.leaf_id is None:
+        prompts.send(conversation, text, files)
+        return
+    limits.count(conversation.user_id, "prompts")
+    prompt = prompts.new_prompt(conversation, text, files)
+    with transaction.atomic():
+        Conversation.objects.select_for_update().filter(pk=conversation.pk).first()
+        if earlier := WaitingPrompt.objects.select_for_update().filter(conversation=conversation).first():
+            if earlier.after != conversation.leaf_id:
+                raise Refusal("already-waiting", _("Another message is still unsent. Take it back first."), 409)
+            together = {file["id"]: file for file in [*earlier.files, *files]}
+            prompt = prompts.new_prompt(conversation, f"{earlier.text}\n\n{text}".strip("\n"), [*together.values()])
+            earlier.delete()
+        waiting = WaitingPrompt.objects.create(
+            conversation=conversation, parts=prompt.parts, after=conversation.leaf_id
+        )
+    attachments.changed(conversation)
+    background.spawn(_send_when_done(waiting))
+
+
+def take_back(conversation: Conversation) -> str:
+    """Returns its text. Its files are still in the composer."""
+    waiting = _take(find(conversation))
+    attachments.changed(conversation)
+    return waiting.text
+
+
+def send(conversation: Conversation, waiting: WaitingPrompt | None) -> Message:
+    """It leaves the queue in the transaction that stores it, so it is neither lost nor sent twice."""
+    with transaction.atomic():
+        taken = _take(waiting)
+        answer = prompts.send(conversation, taken.text, taken.files)
+    attachments.changed(conversation)
+    return answer
+
+
+def _take(waiting: WaitingPrompt | None) -> WaitingPrompt:
+    if waiting is None or not WaitingPrompt.objects.filter(pk=waiting.pk).delete()[0]:
+        raise Refusal("nothing-waiting", _("No message is waiting. It may have been sent already."), 409)
+    return waiting
+
+
+async def _send_when_done(waiting: WaitingPrompt) -> None:
+    with events.mailbox(events.conversation(waiting.conversation_id)) as mailbox:
+        while not await background.in_thread(partial(_settle, waiting)):
+            while await mailbox.take(LOOK_AGAIN_SECONDS) == {"delta"}:
+                pass
+
+
+def _settle(waiting: WaitingPrompt) -> bool:
+    """Whether the wait is over. If the prompt cannot go, it stays in view until its owner sends it or takes it back."""
+    conversation = Conversation.objects.filter(pk=waiting.conversation_id, leaf_id=waiting.after).first()
+    if conversation is None or find(conversation) != waiting:
+        return True
+    status = conversation.messages.filter(pk=waiting.after).values_list("status", flat=True).first()
+    if status == Message.Status.DONE:
+        with suppress(Refusal):
+            send(conversation, waiting)
+    return status != Message.Status.RUNNING
+
+
+def compact(conversation: Conversation) -> Message:
+    """After an overflow, the prompt that did not fit stays out of the summary, and is queued to go again in full."""
+    history = branch(conversation)
+    last = history[-1] if history else Message()
+    if (last.error or {}).get("code") != Code.OVERFLOW or last.role != "assistant" or last.parts or find(conversation):
+        return prompts.open_summary(conversation, history, history)
+    prompt = history[-2]
+    summary = prompts.open_summary(conversation, history, history[:-2])
+    conversation.leaf_id = summary.pk
+    add(conversation, prompt.text, attachments.among(prompt.parts))
+    return summary
