@@ -25,6 +25,15 @@ class ChatCalls(Connection):
     def retry_model_capability(self, slot: str) -> Any:
         return self.call("POST", f"/users/me/default-models/{slot}/retry")["capabilities"]
 
+    def list_conversations(self, *, archived: bool = False) -> Any:
+        """All of them, the pinned first and then the newest."""
+        found, after = [], ""
+        while after is not None:
+            page = self.call("GET", "/conversations", after=after, archived=archived)
+            found += page["conversations"]
+            after = page["next"]
+        return found
+
     def create_conversation(self) -> str:
         return str(self.call("POST", "/conversations")["id"])
 
