@@ -40,11 +40,11 @@ def test_files_and_a_message_that_waits(open_page, chat, fake, sdk):
     page.get_by_role("button", name="Take back").click()
     expect(page.locator("#prompt")).to_have_value("Second")
     send(page, "Second, reworded")
-    expect(page.locator("#waiting")).to_contain_text("reworded")
+    expect(page.locator("#queued")).to_contain_text("reworded")
     end.set()
     expect(page.locator(".answer").last).to_contain_text("Still")
     send(page, "Third")
-    expect(page.locator("#waiting")).to_contain_text("Third")
+    expect(page.locator("#queued")).to_contain_text("Third")
     page.keyboard.press("Escape")
     expect(page.get_by_text("Not sent. It waits")).to_be_visible()
     assert len(fake.posts) == 2
