@@ -6,7 +6,7 @@ from models_app import events
 from models_app.models import Conversation, Message
 from models_app.refusal import Refusal
 
-from . import prompts
+from . import attachments, prompts
 from .conversations import parents, path_to
 
 
@@ -26,8 +26,7 @@ def edit(conversation: Conversation, message_id: int, text: str) -> Message:
     old = find(conversation, message_id)
     if old.role != "user":
         raise Refusal("not-a-prompt", _("Only your own messages can be edited. Choose one of those."))
-    prompt = prompts.new_prompt(conversation, text)
-    prompt.parts = [*(part for part in old.parts if part["type"] == "attachment"), *prompt.parts]
+    prompt = prompts.new_prompt(conversation, text, attachments.among(old.parts))
     return prompts.open_turn(conversation, _before(conversation, old), prompt)
 
 
