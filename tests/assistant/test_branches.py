@@ -6,7 +6,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from capsite.client import CapsiteError
-from models_app.assistant import branches, prompts
 from models_app.models import Conversation, Message
 from models_app.views.thread import tail
 from tests.fakes.provider import answer, error
@@ -47,13 +46,15 @@ def test_an_edit_is_a_branch_and_the_old_one_comes_back_whole(sdk, chat, fake, p
     assert pagers(pages, chat) == ["1/2"]
 
 
-def test_an_edit_keeps_the_attachments(chat, monkeypatch):
-    conversation, file = Conversation.objects.get(pk=chat), {"type": "attachment", "id": "f"}
-    old = conversation.messages.create(role="user", parts=[file, {"type": "text", "text": "old"}])
-    monkeypatch.setattr(prompts, "open_turn", lambda conversation, history, prompt: prompt)
-    new = branches.edit(conversation, old.pk, "new")
-    assert file in new.parts
-    assert new.text == "new"
+def test_an_edit_keeps_the_attachments(sdk, chat, fake):
+    file = sdk.attach(chat, "tides.txt", b"High water at noon")
+    sdk.call("POST", f"/conversations/{chat}/prompt", {"text": "When?", "attachments": [file]})
+    sdk.wait(chat)
+    for text in ("How high?", ""):
+        sdk.edit_message(chat, ids(sdk, chat)[0], text)
+        sdk.wait(chat)
+        sent = str(fake.posts[-1].body["messages"])
+        assert ("High water at noon" in sent, text in sent, "When?" in sent) == (True, True, False)
 
 
 def test_retries_and_regenerations_are_versions_and_name_their_models(sdk, chat, fake, pages):
