@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from models_app import events
@@ -33,11 +33,6 @@ def blank(user: User) -> Conversation:
     return user.conversations.create()
 
 
-def recent(user: User, before: datetime | None = None) -> QuerySet[Conversation]:
-    started = user.conversations.exclude(leaf_id=None).order_by("-updated_at")
-    return started.filter(updated_at__lt=before) if before else started
-
-
 def page(user: User, after: str, count: int, *, archived: bool = False) -> tuple[list[Conversation], str | None]:
     """One page, the pinned first and then the newest, and the value of `after` for the next page."""
     # With `archived=False`, SQLite would not use the index.
@@ -60,21 +55,6 @@ def place(conversation: Conversation, where: Place) -> None:
     conversation.pinned, conversation.archived = where == "pinned", where == "archived"
     conversation.save(update_fields=["pinned", "archived"])
     events.publish(events.user(conversation.user_id), "conversations")
-
-
-def reveal(conversation: Conversation, message_id: int) -> None:
-    """Puts a branch with this message on show: the present one if it will do, or else the newest."""
-    tree = parents(conversation)
-    if message_id not in tree or message_id in path_to(conversation.leaf_id, tree):
-        return
-    below = {message_id}
-    for pk in sorted(tree):  # a message is always newer than its parent
-        if tree[pk] in below:
-            below.add(pk)
-    idle = Conversation.objects.filter(pk=conversation.pk, leaf_id=conversation.leaf_id)
-    if not idle.exclude(messages__status=Message.Status.RUNNING).update(leaf_id=max(below)):
-        raise Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
-    events.publish(events.conversation(conversation.id), "thread")
 
 
 def rename(conversation: Conversation, title: str) -> None:

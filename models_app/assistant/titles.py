@@ -23,7 +23,8 @@ def first_line(text: str) -> str:
 
 async def write(conversation: Conversation, prompt: str) -> None:
     async def ask(target: Target) -> str:
-        return await calls.complete(target, f"{INSTRUCTION}\n\n<message>\n{prompt[:2000]}\n</message>")
+        request = f"{INSTRUCTION}\n\n<message>\n{prompt[:2000]}\n</message>"
+        return await calls.complete(target, request, user_id=conversation.user_id)
 
     utility = await background.in_thread(lambda: capability(conversation.user_id, "utility"))
     if title := first_line(await utility.use(ask) or "").strip("\"'“”「」*#.。 "):

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from models_app.assistant import conversations, search
+from models_app.assistant import branches, conversations, search
 from models_app.models.terms import Piece
 from models_app.refusal import Refusal
 
@@ -38,24 +38,23 @@ def results(request: Request) -> HttpResponse:
 def reveal(request: Request, conversation_id: UUID, message_id: int) -> HttpResponse:
     conversation = conversations.owned(request.user, conversation_id)
     try:
-        conversations.reveal(conversation, message_id)
+        if message_id not in conversations.path_to(conversation.leaf_id, conversations.parents(conversation)):
+            branches.show(conversation, message_id)
     except Refusal as refusal:
         messages.info(request, refusal.message)
     return redirect(conversation)
 
 
 def stretch(request: Request, conversation_id: UUID, message_id: int, until: int, around: bool = False) -> HttpResponse:
-    """A window around or from one message, which stops short of `until`, the first that the page already has."""
+    """The window with this message, of those that lead up to `until`, the first message that the page already has."""
     conversation = conversations.owned(request.user, conversation_id)
     ids = conversations.path_to(until, conversations.parents(conversation))
     if not ids:
         raise Http404
-    at = ids.index(message_id) if message_id in ids else len(ids)
-    end = min(at + (WINDOW // 2 if around else WINDOW), len(ids) - 1)
-    context = window(conversation, ids[end]) | {"following": ids[end], "until": until, "left": len(ids) - 1 - end}
-    if not around:
-        context |= {"earlier": False, "thread": [each for each in context["thread"] if each.pk >= message_id]}
-    return render(request, "finding/stretch.html", context)
+    left = (len(ids) - 2 - ids.index(message_id)) // WINDOW * WINDOW if message_id in ids[:-1] else 0
+    following = ids[-1 - left]
+    context = window(conversation, following) | {"following": following, "until": until, "left": left}
+    return render(request, "finding/stretch.html", context if around else context | {"earlier": False})
 
 
 def archive(request: Request) -> HttpResponse:

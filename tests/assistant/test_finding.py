@@ -32,6 +32,10 @@ def test_prompts_answers_and_titles_are_found_by_their_owner_alone(sdk, stranger
     ]
     with pytest.raises(CapsiteError, match="not-found"):
         stranger.place_conversation(chat, "pinned")
+    assert list(sdk.list_conversations()) == []
+    fake.queue(answer("Welcome back."))
+    sdk.ask(chat, "Hello again")
+    assert [each["id"] for each in sdk.list_conversations()] == [chat]
     sdk.delete_conversation(chat)
     assert not Found.objects.exists()
 

@@ -76,7 +76,8 @@ dialog.addEventListener("keydown", (event) => {
   const stops = [...dialog.querySelectorAll("#words, .found a")];
   const at = stops.indexOf(event.target);
   if (at < 0 || composing(event)) return;
-  if (event.key === "Enter" && event.target.id === "words") stops[1]?.click();
+  const upToDate = dialog.querySelector(".found").dataset.query === event.target.value;
+  if (event.key === "Enter" && upToDate && event.target.id === "words") stops[1]?.click();
   else if (event.key === "ArrowDown") stops[at + 1]?.focus();
   else if (event.key === "ArrowUp") stops[at - 1]?.focus();
   else return;

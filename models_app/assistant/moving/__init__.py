@@ -1,0 +1,1 @@
+"""Moving in and out: importing ChatGPT, Open WebUI and capsite exports, and writing capsite's own."""

@@ -1,0 +1,119 @@
+"""The first pass of an import. It reads every item and changes nothing, so that a bad file can be refused whole."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+from django.core.files.base import ContentFile
+from pydantic import ValidationError
+
+from models_app.notes import editing
+from models_app.refusal import Refusal
+from models_app.wire.values import WRONG_SHAPE, storable_json
+
+from .. import attachments
+from . import chatgpt, files, open_webui, records
+from .problems import Unreadable
+
+MAX_BYTES = 2**30
+MAX_ITEMS = 100_000
+MAX_MESSAGES = 1_000_000
+
+
+class Kept(NamedTuple):
+    """An attachment that has passed, and where its bytes wait."""
+
+    name: str
+    mime: str
+    at: int
+    size: int
+
+
+class Checker:
+    """Writes each item that passes to `spool`, and the bytes of attachments to `blobs`."""
+
+    def __init__(self, spool: IO[bytes], blobs: IO[bytes]) -> None:
+        self.spool, self.blobs = spool, blobs
+        self.files: dict[str, Kept] = {}
+        self.tally: Counter[str] = Counter()
+        self.file, self.item = "", 0  # where it is reading
+
+    def run(self, uploads: list[tuple[str, IO[bytes]]]) -> Iterator[float]:
+        """Yields how far it has come."""
+        sources, done = [], 0
+        for self.file, upload in uploads:
+            sources += files.sources(self.file, upload)
+        total = sum(source.size for source in sources)
+        if total > MAX_BYTES:
+            raise Unreadable("too-large")
+        for source in sources:
+            self.file, self.item = source.name, 0
+            reader = files.Reader(source)
+            for number, item in enumerate(reader, 1):
+                self.item = number
+                self.check(item)
+                self.item = 0
+                yield (done + reader.file.tell()) / total
+            done += source.size
+        if not self.tally["kept"]:
+            raise Unreadable("empty")
+
+    def check(self, item: Any) -> None:
+        try:
+            record = self.record(item)
+        except ValidationError as error:
+            raise Unreadable("invalid", ".".join(map(str, error.errors()[0]["loc"])) or "messages") from None
+        except RecursionError:
+            raise Unreadable("too-deep") from None
+        except KeyError as error:
+            raise Unreadable("invalid", str(error.args[0])) from None
+        except Refusal as refusal:
+            raise Unreadable("invalid", refusal.code) from None
+        except (*WRONG_SHAPE, OSError) as error:
+            raise Unreadable("invalid", str(error)) from None
+        self.tally.update(items=1, messages=len(record.messages) if isinstance(record, records.Chat) else 0)
+        if self.tally["items"] > MAX_ITEMS or self.tally["messages"] > MAX_MESSAGES:
+            raise Unreadable("too-large")
+        if record:
+            self.tally["kept"] += 1
+            pickle.dump(record, self.spool)
+
+    def record(self, item: Any) -> records.Chat | records.Note | records.Account | None:
+        match item:
+            case {"mapping": dict()}:
+                return self.chat(chatgpt.read(item))
+            case {"capsite": "conversation"}:
+                return self.chat(item)
+            case {"chat": dict()} | {"history": dict()} | {"messages": list(), "title": _}:
+                return self.chat(open_webui.read(item))
+            case {"capsite": "attachment"}:
+                self.keep(records.File.model_validate(storable_json(item)))
+                return None
+            case {"capsite": "note"}:
+                note = records.Note.model_validate(storable_json(item))
+                note.title, note.body = editing.clean(note.title, note.body)
+                return note
+            case {"capsite": "account", "version": records.VERSION}:
+                return records.Account.model_validate(storable_json(item))
+            case {"capsite": "account", "version": int(version)} if version > records.VERSION:
+                raise Unreadable("newer")
+        raise Unreadable("unknown-format")
+
+    def chat(self, fields: dict[str, Any]) -> records.Chat | None:
+        if len(fields["messages"]) > records.MAX_MESSAGES:
+            raise Unreadable("item-too-large")
+        chat = records.Chat.model_validate(storable_json(fields))
+        for part in (part for said in chat.messages for part in said.parts):
+            if part["type"] == "attachment" and part["id"] not in self.files:
+                raise Unreadable("attachment", part["name"])
+        return chat if chat.messages else None
+
+    def keep(self, file: records.File) -> None:
+        name = " ".join(file.name.split())[-255:]
+        try:
+            mime, data = attachments.read(ContentFile(file.data), name)
+        except Refusal:
+            raise Unreadable("attachment", file.name) from None
+        self.files[str(file.id)] = Kept(name, mime, self.blobs.tell(), len(data))
+        self.blobs.write(data)

@@ -1,0 +1,63 @@
+"""All of a user's data as one JSON list, with an item on each line. records.py reads it back."""
+
+import json
+from base64 import b64encode
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from models_app import background
+from models_app.models import Message, User
+from models_app.models.attachment import Attachment
+from models_app.wire.types import Json
+
+from . import records
+
+CHUNK = 2**18
+
+
+def _items(user: User) -> Iterator[Json]:
+    """Holds no cursor open, since each chunk may be written on another thread."""
+    yield {
+        "capsite": "account",
+        "version": records.VERSION,
+        "instructions": user.instructions,
+        "default_route": user.default_route,
+        "slots": dict(user.slots.values_list("name", "route")),
+    }
+    fields = [name for name in records.Chat.model_fields if name not in ("leaf", "messages")]
+    for pk in list(user.conversations.exclude(leaf_id=None).order_by("created_at").values_list("pk", flat=True)):
+        for chat in user.conversations.filter(pk=pk).values(*fields, "leaf_id"):
+            messages = list(Message.objects.filter(conversation=pk).order_by("pk").values(*records.Said.model_fields))
+            for message in messages:
+                if message["status"] == Message.Status.RUNNING:
+                    message["status"] = Message.Status.INTERRUPTED
+            parts = (part for message in messages for part in message["parts"])
+            for file_id in dict.fromkeys(part["id"] for part in parts if part["type"] == "attachment"):
+                for name, data in Attachment.objects.filter(pk=file_id, user=user).values_list("name", "data"):
+                    yield {"capsite": "attachment", "id": file_id, "name": name, "data": b64encode(data).decode()}
+            chat["origin"], chat["leaf"] = chat["origin"] or f"capsite:{pk}", chat.pop("leaf_id")
+            yield {"capsite": "conversation", **chat, "messages": messages}
+    for note_id in list(user.notes.order_by("pk").values_list("pk", flat=True)):
+        for note in user.notes.filter(pk=note_id).values(*records.Note.model_fields):
+            yield {"capsite": "note", **note}
+
+
+def _iso(when: Any) -> str:
+    return str(when.isoformat())
+
+
+async def everything(user: User) -> AsyncIterator[str]:
+    lines = (
+        (",\n" if number else "[\n") + json.dumps(item, ensure_ascii=False, default=_iso)
+        for number, item in enumerate(_items(user))
+    )
+
+    def chunk() -> str:
+        text = ""
+        while len(text) < CHUNK and (line := next(lines, "")):
+            text += line
+        return text
+
+    while text := await background.in_thread(chunk):
+        yield text
+    yield "\n]\n"

@@ -1,0 +1,261 @@
+import io
+import json
+import random
+import zipfile
+from base64 import b64encode
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from capsite.client import CapsiteError
+from models_app.assistant import conversations
+from models_app.assistant.moving import files, saving
+from models_app.assistant.moving.checking import Checker
+from models_app.assistant.moving.problems import Unreadable
+from models_app.models import Conversation, Message, Slot, User
+from models_app.models.attachment import Attachment
+from tests.assistant.history import grow
+from tests.fakes.provider import answer, delta
+
+CHATGPT = Path(__file__).with_name("conversations.json")
+OPEN_WEBUI = Path(__file__).with_name("open_webui.json")
+THEN = "2025-01-01T00:00:00Z"
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content):
+        path = tmp_path / "upload"
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return path
+
+    return write
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def chain(length, key="chain"):
+    messages = {
+        str(n): {"parentId": str(n - 1), "role": ["user", "assistant"][n % 2], "content": f"m{n}", "model": "m"}
+        for n in reversed(range(length))
+    }
+    history = {"messages": messages, "currentId": str(length - 1)}
+    return {"id": key, "title": key, "updated_at": 1_700_000_000 + length, "chat": {"history": history}}
+
+
+def own(*messages, **fields):
+    said = [{"id": n, "parent": n - 1, "created_at": THEN, "parts": []} | each for n, each in enumerate(messages)]
+    return {"capsite": "conversation", "origin": "x", "created_at": THEN, "updated_at": THEN, "messages": said} | fields
+
+
+def tree(conversation):
+    messages = conversation.messages.in_bulk()
+    return {
+        (m.parent_id and messages[m.parent_id].text, m.text, (m.route or {}).get("model")) for m in messages.values()
+    }
+
+
+def check(content):
+    list(Checker(io.BytesIO(), io.BytesIO()).run([("f", io.BytesIO(content))]))
+
+
+def test_chatgpt_comes_with_branches_dates_and_models_and_can_be_continued(sdk, user, chat, fake):
+    assert sdk.import_data(CHATGPT)["counts"]["added"] == 1
+    conversation = user.conversations.get(title="Island trip")
+    question, photo = "How do I get to the island?", "[📎 pier.jpg]\n\n这是哪个码头？"
+    assert tree(conversation) == {
+        (None, question, None),
+        (question, "By boat.", "gpt-4o"),
+        (question, "Take the 9:40 ferry. ([Timetable](https://example.com/t))", "o3"),
+        ("By boat.", photo, None),
+        (photo, "这是北码头。", "gpt-4o"),
+    }
+    assert (
+        conversation.messages.get(route__model="o3").reasoning == 'Look up the times.\n\nsearch("ferry")\n\n9:40, 13:10'
+    )
+    in_order = conversation.messages.order_by("pk").values_list("created_at", flat=True)
+    assert list(in_order) == sorted(in_order)
+    last = conversations.branch(conversation)[-1]
+    assert (last.text, last.truncated, last.route["provider"]) == ("这是北码头。", True, "chatgpt.com")
+    assert last.created_at == datetime(2024, 5, 1, 8, 0, 15, 500000, UTC)
+    assert conversation.updated_at == datetime(2024, 5, 1, 8, 1, 10, tzinfo=UTC)
+    assert sdk.search_conversations("北码头")[0]["messageId"] == last.pk
+
+    fake.queue(answer("At noon."))
+    assert sdk.ask(str(conversation.pk), "When?")["model"] == {"providerId": "lab", "modelId": "alpha"}
+    assert [each["content"] for each in fake.posts[-1].body["messages"][1:]] == [
+        *(question, "By boat.", photo, "这是北码头。", "When?")
+    ]
+
+
+def test_open_webui(sdk, user, pages):
+    sdk.import_data(OPEN_WEBUI)
+    conversation, question = user.conversations.get(), "[📎 primes.txt]\n\nName a prime."
+    assert (conversation.title, conversation.pinned, conversation.instructions) == ("Primes", True, "Be brief.")
+    assert tree(conversation) == {
+        (None, question, None),
+        (question, "Seven.", "qwen3:8b"),
+        (question, "Eleven.", "gemma3"),
+        ("Seven.", "Another.", None),
+        ("Another.", "", "qwen3:8b"),
+    }
+    assert {each.reasoning for each in conversation.messages.all()} == {"", "Two < three.", "Any will do."}
+    assert {each.created_at.year for each in conversation.messages.all()} == {2025}
+    assert conversations.branch(conversation)[-1].text == "Eleven."
+    failed = conversation.messages.get(status="failed")
+    assert "Model not found" in pages.get(f"/c/{conversation.pk}/reveal/{failed.pk}", follow=True).text
+
+
+def test_a_later_export_adds_only_what_is_new(sdk, user, file, monkeypatch):
+    monkeypatch.setattr(saving, "BATCH", 3 * saving.ROW)
+    split = {f"export/conversations-00{n}.json": json.dumps([chain(6, key)]) for n, key in enumerate("ab")}
+    export = zipped(
+        split | {"user.json": "{}", "shared_conversations.json": "[1]", "__MACOSX/._conversations.json": "?"}
+    )
+    assert sdk.import_data(file(export))["counts"]["added"] == 2
+    assert sdk.import_data(file(export))["counts"]["unchanged"] == 2
+    continued = user.conversations.get(title="b")
+    continued.updated_at = datetime.now(UTC)
+    grow(continued, ["written here"], conversations.branch(continued)[-1])
+
+    counts = sdk.import_data(file([chain(14, "a"), chain(8, "b"), chain(2, "c")]))["counts"]
+    assert (counts["added"], counts["grown"], Message.objects.count()) == (1, 2, 14 + 9 + 2)
+    shown = {each.title: [m.text for m in conversations.branch(each)] for each in user.conversations.all()}
+    assert shown["a"] == [f"m{n}" for n in range(14)]
+    assert shown["b"][-1] == "written here"
+
+
+def test_an_export_comes_back_whole_in_any_account(sdk, stranger, user, chat, fake, tmp_path):
+    fake.queue(answer(delta(reasoning_content="hm"), "Hello."))
+    sdk.ask(chat, "Hi")
+    sdk.import_data(CHATGPT, OPEN_WEBUI)
+    sdk.create_note("Plan", "=SUM(A1)")
+    sdk.set_default_models(utility="lab/beta", decision="builtin/rules")
+    User.objects.filter(pk=user.pk).update(instructions="Be kind.")
+    Conversation.objects.filter(pk=chat).update(toolboxes=["notes"], instructions="Rhyme.", archived=True)
+    attachment = Attachment.objects.create(
+        user=user, conversation_id=chat, name="a.txt", mime="text/plain", size=2, data=b"hi"
+    )
+    prompt = Message.objects.get(conversation=chat, role="user")
+    Message.objects.filter(pk=prompt.pk).update(parts=[attachment.part, *prompt.parts])
+
+    def exported(client, name):
+        client.export_data(tmp_path / name)
+        items = json.loads((tmp_path / name).read_text())
+        for item in items:
+            item.pop("id", None)
+            numbers = {said["id"]: n for n, said in enumerate(item.get("messages", []))}
+            item["leaf"] = numbers.get(item.get("leaf"))
+            for said in item.get("messages", []):
+                said["id"], said["parent"] = numbers[said["id"]], numbers.get(said["parent"])
+                said["parts"] = [part | {"id": ""} for part in said["parts"]]
+        return items
+
+    first = exported(sdk, "first")
+    assert [item["capsite"] for item in first] == [
+        "account",
+        *["conversation"] * 2,
+        "attachment",
+        "conversation",
+        "note",
+    ]
+    assert stranger.import_data(tmp_path / "first")["counts"]["added"] == 3
+    assert first[0]["slots"].pop("decision")
+    assert exported(stranger, "second") == first
+    assert not Slot.objects.filter(user__username="grace", name="decision")
+    assert [each.toolboxes for each in Conversation.objects.filter(user__username="grace")] == [[]] * 3
+    assert Attachment.objects.get(pk=attachment.pk).user == user
+    for name in ("first", "second"):
+        counts = sdk.import_data(tmp_path / name)["counts"]
+        assert (counts["unchanged"], counts["notes"], Attachment.objects.count()) == (3, 0, 2)
+
+
+def test_a_bad_item_is_named_and_nothing_changes(sdk, file):
+    looped = chain(3)
+    looped["chat"]["history"]["messages"]["0"]["parentId"] = "2"
+    with pytest.raises(CapsiteError, match=r"cycle: upload, item 2: .* Nothing was imported"):
+        sdk.import_data(CHATGPT, file([chain(2), looped]))
+    assert not Conversation.objects.exists()
+
+
+def test_characters_that_no_database_stores_are_mended(sdk, file):
+    cut = own(
+        {"role": "user", "parts": [{"type": "text", "text": "a\0b\ud83d"}]},
+        title="\0t",
+        updated_at="2999-01-01T00:00:00Z",
+    )
+    sdk.import_data(file([cut]))
+    assert (Message.objects.get().text, Conversation.objects.get().title) == ("ab\ufffd", "t")
+    assert Conversation.objects.get().updated_at <= datetime.now(UTC)
+
+
+ANSWER = {"role": "assistant", "route": {"provider": "lab", "model": "alpha"}}
+FILE = {"type": "attachment", "id": str(uuid4()), "name": "a.png", "mime": "image/png"}
+REFUSED = [
+    ("empty", b""),
+    ("empty", b"[ ]"),
+    ("unknown-format", b"title,text"),
+    ("unknown-format", [{"chat_messages": []}]),
+    ("not-json", CHATGPT.read_bytes()[:-9]),
+    ("not-json", CHATGPT.read_bytes() + b"x"),
+    ("not-json", b"[" + b"9" * 5000 + b"]"),
+    ("encoding", CHATGPT.read_text().encode("gb18030")),
+    ("too-deep", b"[" * 100_000),
+    ("item-too-large", b"[[" + b"0," * files.MAX_VALUES),
+    ("item-too-large", [own(*[{}] * 50_001)]),
+    ("bomb", zipped({"conversations.json": " " * 10_000_000})),
+    ("bad-zip", zipped({"conversations.json": "[]"})[:-9]),
+    ("bad-zip", zipped({"conversations.json": "[]"}, zipfile.ZIP_BZIP2)),
+    ("no-json", zipped({"chat.html": ""})),
+    ("newer", [{"capsite": "account", "version": 2}]),
+    ("invalid", [{"mapping": {"a": 1}}]),
+    ("invalid", [own({"role": "system"})]),
+    ("invalid", [own({"role": "assistant"})]),
+    ("invalid", [own(ANSWER | {"role": "user"})]),
+    ("invalid", [own(ANSWER | {"status": "running"})]),
+    ("invalid", [own(ANSWER | {"error": {"code": "model-unavailable", "reason": "?"}})]),
+    ("invalid", [own(ANSWER | {"stats": {"cost": "<b>"}})]),
+    ("invalid", [own(ANSWER | {"parts": [{"type": "media", "mime": "text/html", "data": ""}]})]),
+    ("invalid", [own(ANSWER | {"parts": [{"type": "reasoning", "text": "", "state": {"details": [1]}}]})]),
+    ("attachment", [own({"role": "user", "parts": [FILE]})]),
+    ("attachment", [FILE | {"capsite": "attachment", "data": b64encode(b"MZ\0\x90\xff").decode()}]),
+]
+
+
+@pytest.mark.parametrize(("code", "content"), REFUSED, ids=[code for code, _content in REFUSED])
+def test_refusals(code, content):
+    with pytest.raises(Unreadable) as refused:
+        check(content if isinstance(content, bytes) else json.dumps(content).encode())
+    assert refused.value.code == code
+
+
+def test_the_reader_agrees_with_json_wherever_chunks_end(monkeypatch):
+    items = [*json.loads(CHATGPT.read_text()), {"a": ["😀", -1.5e-7, True, None, '\\"]']}, {}]
+    for chunk in range(1, 60):
+        monkeypatch.setattr(files, "CHUNK", chunk)
+        text = json.dumps(items, indent=chunk % 3 or None, ensure_ascii=bool(chunk % 2))
+        data = text.encode(["utf-8", "utf-8-sig", "utf-16"][chunk % 3])
+        assert list(files.Reader(*files.sources("f", io.BytesIO(data)))) == items
+
+
+def test_any_wrong_value_is_read_or_refused_in_words():
+    rng, outcomes = random.Random(1), set()
+    for _ in range(600):
+        place = items = json.loads(rng.choice([CHATGPT, OPEN_WEBUI]).read_text())
+        key = 0
+        while isinstance(place[key], dict | list) and place[key] and rng.random() < 0.9:
+            place = place[key]
+            key = rng.choice(list(place) if isinstance(place, dict) else range(len(place)))
+        place[key] = rng.choice([None, -1, 1e300, float("nan"), "", "\ud800\0", [], [[]], {}, {"text": 1}, True])
+        try:
+            outcomes.add(check(json.dumps(items).encode()))
+        except Unreadable as error:
+            outcomes.add(error.code)
+    assert {None, "invalid"} <= outcomes
