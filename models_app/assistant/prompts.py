@@ -41,7 +41,7 @@ def new_prompt(conversation: Conversation, text: str, files: Sequence[Json] = ()
 def retry(conversation: Conversation) -> Message:
     """Answers the last prompt again, with the model that the conversation shows now."""
     history = branch(conversation)
-    if not history or history[-1].status == Message.Status.DONE:
+    if len(history) < 2 or history[-1].status == Message.Status.DONE:
         raise Refusal("nothing-to-retry", _("There is no unfinished answer to retry. Send a new message."), 409)
     if history[-1].role == "summary":
         return open_summary(conversation, history[:-1], history[:-1])

@@ -90,7 +90,7 @@ def _settle(waiting: WaitingPrompt) -> bool:
 def compact(conversation: Conversation) -> Message:
     """After an overflow, the prompt that did not fit stays out of the summary, and is queued to go again in full."""
     history = branch(conversation)
-    last = history[-1] if history else Message()
+    last = history[-1] if len(history) > 1 else Message()
     if (last.error or {}).get("code") != Code.OVERFLOW or last.role != "assistant" or last.parts or find(conversation):
         return prompts.open_summary(conversation, history, history)
     prompt = history[-2]

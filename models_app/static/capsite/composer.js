@@ -57,12 +57,13 @@ body.addEventListener("click", async ({ target }) => {
   const control = target.closest("button, [role=option]");
   if (!control) return;
   const { call: request, clicks } = control.dataset;
-  if (control.matches("#commands *")) write(prompt.value.replace(/^\/\w*\s*/, ""));
+  const [typed, name] = prompt.value.toLowerCase().match(/^\/(\w*)(?:\s+|$)/) ?? [];
+  if (typed && control.id.startsWith(`do-${name}`)) write(prompt.value.slice(typed.length));
   let reply;
   if (clicks) $(clicks).click();
   else if (control.id === "stop") stop();
   else if (control.id === "plan") reply = await call("PATCH", "composer", { planning: control.ariaPressed !== "true" });
-  else if (control.matches(".retry")) reply = await call("POST", "retry");
+  else if (control.matches("#thread .retry")) reply = await call("POST", "retry");
   else if (control.id === "take-back") {
     reply = await call("DELETE", "waiting");
     if (reply) write([reply.text, prompt.value].filter(Boolean).join("\n\n"));
@@ -150,6 +151,7 @@ function highlight(option) {
   for (const each of menu.children) each.ariaSelected = each === option;
   if (option) prompt.setAttribute("aria-activedescendant", option.id);
   else prompt.removeAttribute("aria-activedescendant");
+  option?.scrollIntoView({ block: "nearest" });
 }
 
 function offerCommands() {
