@@ -33,13 +33,16 @@ def client() -> "httpx.AsyncClient":
     import httpx
     from httpx_aiohttp import HttpxAiohttpClient
 
-    return HttpxAiohttpClient(
-        limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
-        timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-        headers={"User-Agent": "capsite"},
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # shared by all users, so it keeps none
-        mounts={"all://localhost": None, "all://127.0.0.1": None},  # never through HTTP_PROXY
-    )
+    try:
+        return HttpxAiohttpClient(
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
+            timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            headers={"User-Agent": "capsite"},
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # shared by all users, so it keeps none
+            mounts={"all://localhost": None, "all://127.0.0.1": None},  # never through HTTP_PROXY
+        )
+    except (ValueError, httpx.InvalidURL):  # its own words would show the proxy's address to every user
+        raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY") from None
 
 
 async def close() -> None:

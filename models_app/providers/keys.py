@@ -48,4 +48,11 @@ def key_of(provider: Provider) -> str:
 
 def scrub(text: str, key: str) -> str:
     # Local servers are often given a token word such as "x", and hiding that would garble their messages.
-    return text.replace(key, "***") if len(key) >= 4 else text
+    if len(key) < 4:
+        return text
+    text = text.replace(key, "***").replace(key.replace("/", r"\/"), "***")  # PHP writes JSON that way
+    if text.endswith("…"):  # a long message may have been cut inside the key
+        for length in range(len(key), 3, -1):
+            if text.endswith(key[:length], 0, -1):
+                return text[: -length - 1] + "***…"
+    return text
