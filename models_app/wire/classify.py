@@ -41,11 +41,13 @@ STATUSES = {
     405: Code.NOT_FOUND,
     408: Code.TIMEOUT,
     409: Code.SERVER,
+    413: Code.OVERFLOW,
     429: Code.RATE_LIMITED,
     501: Code.REJECTED,
 }
 # MiniMax's own numbers, as HTTP statuses.
 BASE_RESP_STATUSES = {1002: 429, 1004: 401, 1008: 402, 2013: 400, 2049: 401}
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey them
 MARKUP = re.compile(r"<(script|style|title)\b.*?(</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
@@ -75,7 +77,7 @@ def plain_text(text: str) -> str:
 
 
 def shorten(text: str) -> str:
-    text = " ".join(storable(text[: MAX_CAUSE * 20]).split())
+    text = " ".join(CONTROLS.sub(" ", storable(text[: MAX_CAUSE * 20])).split())
     return text if len(text) <= MAX_CAUSE else text[: MAX_CAUSE - 1] + "…"
 
 

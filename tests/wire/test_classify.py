@@ -36,7 +36,7 @@ def error(status, headers=None, /, **fields):
         (500, {"type": "exceed_context_size_error"}, Code.OVERFLOW),
         (400, {"code": "content_filter"}, Code.CONTENT_REFUSED),
         (400, {"message": "Invalid tool name"}, Code.REJECTED),
-        (413, {}, Code.REJECTED),
+        (413, {}, Code.OVERFLOW),
         (501, {}, Code.REJECTED),
         (408, {}, Code.TIMEOUT),
         (409, {}, Code.SERVER),
@@ -89,3 +89,7 @@ def test_any_body_is_classified():
     body = {"error": {"code": 400, "message": "No", "metadata": {"raw": "x"}}, "base_resp": {"status_code": 1}}
     for _ in range(500):
         assert classify(rng.choice([200, 400]), {}, json.dumps(mutate(body, rng)).encode()).cause.encode()
+
+
+def test_a_cause_holds_nothing_that_a_terminal_would_obey():
+    assert classify(500, {}, b"down\x1b[2J\x07 now").cause == "down [2J now"
