@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import ngettext
 
@@ -43,12 +44,17 @@ async def fetch_list(provider: Provider) -> list[Listed]:
         raise
 
 
+def _unchanged(provider: Provider) -> QuerySet[Provider]:
+    """Empty if it was removed, moved or given another key while we were asking."""
+    names = ("id", "preset", "base_url", "dialect", "sealed_key")
+    return Provider.objects.filter(**{name: getattr(provider, name) for name in names})
+
+
 @transaction.atomic
 def store_list(provider: Provider, found: list[Listed]) -> None:
     """Marks the models that have left the list, and deletes none."""
-    unchanged = Provider.objects.filter(pk=provider.pk, base_url=provider.base_url)
-    if not unchanged.update(listed_at=timezone.now(), list_error=None):
-        return  # removed or moved while we were asking
+    if not _unchanged(provider).update(listed_at=timezone.now(), list_error=None):
+        return
     rows = {
         entry.id: Model(provider=provider, model_id=entry.id, name=entry.name[:300], live=entry.facts)
         for entry in found
@@ -70,7 +76,7 @@ async def discover(provider: Provider) -> int | dict[str, str]:
         found = await fetch_list(provider)
     except ModelError as error:
         stored = error.dump()
-        await background.in_thread(lambda: Provider.objects.filter(pk=provider.pk).update(list_error=stored))
+        await background.in_thread(lambda: _unchanged(provider).update(list_error=stored))
         return stored
     await background.in_thread(lambda: store_list(provider, found))
     return len(found)

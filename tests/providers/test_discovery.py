@@ -7,7 +7,7 @@ from models_app import background
 from models_app.models import Provider
 from models_app.providers import discovery
 from models_app.providers.editing import save_provider
-from tests.fakes.provider import Response, json_response
+from tests.fakes.provider import Response, error, json_response
 from tests.helpers import until
 
 
@@ -55,3 +55,13 @@ def test_a_provider_that_hangs_delays_nothing_else(provider, new_fake, monkeypat
     assert "did not answer in time" in admin_pages.get("/admin/models_app/provider/dead/change/").text
     assert admin_pages.post("/admin/models_app/provider/dead/delete/", {"post": "yes"}).status_code == 302
     assert len(dead.seen) == 1
+
+
+@pytest.mark.parametrize("change", [{"base_url": "http://127.0.0.1:1/v1"}, {"sealed_key": "new"}, {"preset": "ollama"}])
+def test_what_comes_back_after_the_provider_was_corrected_is_dropped(provider, fake, change):
+    Provider.objects.filter(id="lab").update(**change)
+    assert background.wait(discovery.discover(provider)) == 2
+    fake.respond = lambda seen: error(401)
+    background.wait(discovery.discover(provider))
+    assert listed(provider) == {"by-hand": True}
+    assert Provider.objects.get(id="lab").list_error is None
