@@ -54,6 +54,8 @@ class ModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        if obj and obj.declared and obj.provider.from_file:
+            return ["provider", "model_id", "kind"]  # capsite.yaml sets it at every start
         return ["provider", "model_id"] if obj else []
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:

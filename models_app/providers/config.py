@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from models_app.models import Provider, Route
 from models_app.models.provider import KINDS, validate_provider_id
 from models_app.wire.dialects import DIALECTS
+from models_app.wire.values import storable
 
 from . import local
 from .editing import clean_base_url, save_provider, validate_model_id
@@ -55,7 +56,7 @@ class Entry:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             raise self.fail(_("Write a single value here."))
-        return "" if self.empty else str(self.node.value).strip()
+        return "" if self.empty else storable(self.node.value).strip()
 
     def one_of(self, choices: Collection[str]) -> str:
         if (value := self.text().lower()) not in choices:

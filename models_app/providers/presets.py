@@ -51,7 +51,7 @@ def normalize_base_url(text: str, preset: Preset) -> str:
     text = text.strip().strip("\ufeff\u200b") or preset.base_url
     has_scheme = "://" in text
     url = urlsplit(text if has_scheme else f"//{text}")
-    if not url.hostname or not text.isprintable() or re.search(r"[ \\<>\"]", text) or url.port == 0:
+    if not url.hostname or len(text) > 480 or not text.isprintable() or re.search(r"[ \\<>\"]", text) or url.port == 0:
         raise ValueError("not a URL")
     if url.netloc.endswith(":") or (has_scheme and url.scheme not in ("http", "https")):
         raise ValueError("not an http or https URL")
@@ -59,6 +59,7 @@ def normalize_base_url(text: str, preset: Preset) -> str:
         raise ValueError("credentials in the URL")
     if url.query not in ("", "alt=sse") or url.fragment:
         raise ValueError("a query in the URL")
+    url.hostname.encode("idna")  # a doubled dot raises a ValueError here, and not in the middle of a call
     local = LOCAL_HOST.fullmatch(url.hostname) and url.port != 443
     scheme = url.scheme or ("http" if local or url.port == 80 else "https")
     pasted = OLLAMA_ENDPOINT.sub("", re.sub("/+", "/", url.path).rstrip("/"))

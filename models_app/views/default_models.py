@@ -12,6 +12,7 @@ from models_app.capabilities import slots
 from models_app.models import Route
 from models_app.providers import local
 from models_app.providers.offers import Group, all_offers, narrow
+from models_app.refusal import Refusal
 
 from . import tags
 from .base import Request, toast
@@ -42,7 +43,10 @@ def dialog(request: Request) -> HttpResponse:
 
 @require_POST
 def choose(request: Request, slot: str) -> HttpResponse:
-    provider, _slash, model = request.POST.get("model", "").partition("/")
+    ref = request.POST.get("model", "")
+    provider, _slash, model = ref.partition("/")
+    if ref and not (provider and model and ref.isprintable() and len(ref) <= 601):
+        raise Refusal("bad-model", _("A model ID is one line of up to 300 characters."))
     slots.set_slots(request.user, {slot: Route(provider, model) if model else None})
     return dialog(request)
 

@@ -76,3 +76,10 @@ def test_a_bad_change_changes_nothing(sdk, lab):
     with pytest.raises(CapsiteError) as refusal:
         sdk.retry_model_capability("nonsense")
     assert (refusal.value.status, sdk.get_default_models()["defaultModels"]) == (400, {})
+
+
+def test_a_garbled_choice_leaves_the_slot_as_it_was(pages, user, lab):
+    pages.post("/default-models/utility", {"model": "lab/alpha"})
+    for garbled in ["alpha", "lab/\0", "lab/" + "a" * 1000]:
+        assert pages.post("/default-models/utility", {"model": garbled}).status_code == 400
+    assert pages.get("/api/users/me/default-models").json()["defaultModels"]["utility"]["modelId"] == "alpha"

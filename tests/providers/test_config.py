@@ -76,12 +76,14 @@ def test_it_does_not_take_over_a_provider_from_the_admin(lab, read):
         ("  lab:", "  deepseek:", r"line 3: providers.deepseek: This appears twice"),
         ("http://127.0.0.1:9000", "ftp://x", r"line 5: providers.lab.base_url: Write the base URL like"),
         ("    base_url: http://127.0.0.1:9000\n", "", r"line 3: providers.lab: Give the server's base URL"),
+        ("127.0.0.1", "127.0.0..1", r"line 5: providers.lab.base_url: Write the base URL like"),
+        (":9000", "/" + "a" * 500, r"line 5: providers.lab.base_url: Write the base URL like"),
         ("id: org/judge, ", "", r"line 9: providers.lab.models: A model ID"),
         ("lab/1.10", "{model: lab/a, effort: high}", r"line 11: defaults.chat: .* An effort is chosen in the chat"),
         ("utility:", "decision:", r"line 12: defaults.decision: Each person chooses"),
         ("{}", "[" * 5000, r"cannot be read"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_mistake_names_its_key_and_line(read, old, new, message):
     with pytest.raises(config.ConfigError, match=message) as mistake:
@@ -100,3 +102,19 @@ def test_any_damage_gives_a_config_or_a_message(read):
             read(SAMPLE[:at] + noise + SAMPLE[at + rng.randrange(12) :])
             survived += 1
     assert 0 < survived < 400
+
+
+def test_characters_that_no_database_takes_are_dropped(site, read):
+    config.apply(read(r'{providers: {ollama: {name: "a\0\ud800"}}, defaults: {chat: "ollama/b\0"}}'))
+    assert (Provider.objects.get(id="ollama").name, config.defaults["chat"].model) == ("a\ufffd", "b")
+
+
+def test_the_admin_cannot_set_a_kind_that_the_next_start_would_undo(admin_pages, read):
+    config.apply(read(SAMPLE))
+    declared = Model.objects.get(model_id="org/judge")
+    found = Model.objects.create(provider_id="lab", model_id="found")
+    for model in (declared, found):
+        admin_pages.post(f"/admin/models_app/model/{model.pk}/change/", {"kind": "rerank", "context_limit": 9})
+        model.refresh_from_db()
+        assert model.overrides["context_limit"]["value"] == 9
+    assert (declared.kind, found.kind) == ("decision", "rerank")
