@@ -1,11 +1,13 @@
-"""The data folder and the site's secret."""
+"""The data folder, its secret and the environment. Translations are not loaded yet, so errors are bilingual."""
 
 import os
 import secrets
 import sys
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_dir
 
@@ -16,7 +18,6 @@ def open_home() -> tuple[Path, str]:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return home, read_secret(home / "secret")
     except OSError as error:
-        # Translations are not loaded yet.
         sys.exit(
             f"Cannot use the data folder {home}: {error.strerror}. Set CAPSITE_HOME to a folder that you can write.\n"
             f"无法使用数据目录 {home}。请将 CAPSITE_HOME 设为可写的目录。"
@@ -29,4 +30,43 @@ def read_secret(path: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
             print(secrets.token_urlsafe(50), file=draft, flush=True)
             os.link(draft.name, path)
-    return path.read_text().strip()
+    if secret := path.read_text().strip():
+        return secret
+    sys.exit(
+        f"{path} is empty. Put it back from a backup, or delete it and enter the providers' keys again.\n"
+        f"{path} 是空的。请从备份恢复，或删除它后重新填写提供商的密钥。"
+    )
+
+
+def public_url() -> str:
+    """CAPSITE_URL, written as a browser writes an origin."""
+    if not (text := os.environ.get("CAPSITE_URL", "").strip()):
+        return ""
+    with suppress(ValueError):
+        url = urlsplit(text.lower().rstrip("/"))
+        usual = {"http": 80, "https": 443}.get(url.scheme)
+        if usual and url.hostname and url.port != 0 and not any([*url[2:], url.username, " " in text]):
+            return f"{url.scheme}://{url.netloc.encode('idna').decode().removesuffix(f':{usual}')}"
+    sys.exit(_malformed("CAPSITE_URL", "https://chat.example.com"))
+
+
+def service_url(variable: str, example: str, package: str, *schemes: str) -> str:
+    if not (text := os.environ.get(variable, "").strip()):
+        return ""
+    try:
+        usable = (url := urlsplit(text)).scheme in schemes and url.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        sys.exit(_malformed(variable, example))
+    if not find_spec(package):
+        sys.exit(
+            f"{variable} needs {package}. Install capsite with its “cluster” extra.\n"
+            f"{variable} 需要 {package}。请安装带“cluster”附加项的 capsite。"
+        )
+    return text
+
+
+def _malformed(variable: str, example: str) -> str:
+    """The value is not repeated, as it may hold a password."""
+    return f"{variable} cannot be used. Write it like {example}\n{variable} 无法使用。请写成这样：{example}"

@@ -10,7 +10,7 @@ import dj_database_url
 import django
 import django_htmx
 
-from capsite.home import open_home
+from capsite.home import open_home, public_url, service_url
 
 PACKAGE = Path(__file__).parent
 # A wheel carries templates/ and locale/ inside the package; a checkout has them beside it.
@@ -19,7 +19,7 @@ HOME, SECRET_KEY = open_home()
 DEBUG = False
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("CAPSITE_WORKER_HOST", "").split()]
-PUBLIC_URL = os.environ.get("CAPSITE_URL", "").strip().rstrip("/")
+PUBLIC_URL = public_url()
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -78,8 +78,8 @@ TEMPLATES = [
 ]
 
 DATABASES = {}
-if os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.config(conn_max_age=None, conn_health_checks=True)
+if _url := service_url("DATABASE_URL", "postgres://user:password@host/name", "psycopg", "postgres", "postgresql"):
+    DATABASES["default"] = dj_database_url.parse(_url, conn_max_age=None, conn_health_checks=True)
 else:
     DATABASES["default"] = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -91,7 +91,7 @@ else:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         },
     }
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = service_url("REDIS_URL", "redis://host", "redis", "redis", "rediss", "unix")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "models_app.User"

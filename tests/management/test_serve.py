@@ -19,7 +19,7 @@ def configured(installation, fake):
 
 
 def test_a_first_start_is_private(installation):
-    installation.start()
+    installation.start("--host", "")  # as from a shell variable that is not set
     page = httpx.get(installation.first_run_link)
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert httpx.get(f"{installation.url}/healthz").status_code == 200

@@ -36,6 +36,7 @@ class Command(CapsiteCommand):
                     "Set both DATABASE_URL and REDIS_URL, or run one process with no REDIS_URL."
                 )
             )
+        host = host.strip() or "127.0.0.1"  # to a socket, an empty host means every network
         listener = listen(host, port)
         address, port = listener.getsockname()[:2]
         ip = ipaddress.ip_address(address)
