@@ -55,6 +55,9 @@ def _plain(value: object) -> str:
 def write(path: Path) -> None:
     if path.exists():
         raise Refusal("exists", _("%(file)s already exists. Give another name.") % {"file": path})
+    if not User.objects.exists():
+        message = _("The site in %(home)s has no users, so nothing was saved. Set CAPSITE_HOME as the server has it.")
+        raise Refusal("empty-site", message % {"home": settings.HOME})
     [(_app, migration)] = MigrationLoader(None).graph.leaf_nodes(APP)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # a backup that broke off never gets the name
         with ZipFile(Path(folder, "draft"), "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():

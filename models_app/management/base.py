@@ -22,6 +22,7 @@ class CapsiteCommand(BaseCommand):
 
     requires_system_checks: list[str] = []
     prepares = True
+    failure_status = 1
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -42,13 +43,13 @@ class CapsiteCommand(BaseCommand):
                 lifecycle.prepare()
             return super().execute(*args, **options)
         except (ConfigError, Refusal) as error:
-            raise CommandError(error) from None
+            raise CommandError(error, returncode=self.failure_status) from None
         except OSError as error:
             message = _("A file cannot be used (%(cause)s). Check its path, its permissions and the free space.")
-            raise CommandError(message % {"cause": error}) from None
+            raise CommandError(message % {"cause": error}, returncode=self.failure_status) from None
         except OperationalError as error:
             message = _("The database cannot be used (%(cause)s). Check CAPSITE_HOME, or DATABASE_URL if it is set.")
-            raise CommandError(message % {"cause": str(error).strip()}) from None
+            raise CommandError(message % {"cause": str(error).strip()}, returncode=self.failure_status) from None
 
 
 def call_models(work: Coroutine[Any, Any, T]) -> T:

@@ -3,6 +3,7 @@ import threading
 import zipfile
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 
 from capsite.client import Client
@@ -70,3 +71,9 @@ def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_p
     assert [hit["title"] for hit in sdk.search_notes("迁移")["results"]] == ["Tides"]
     assert sdk.ask(sdk.create_conversation(), "And now?")["status"] == "done"
     assert fake.posts[-1].headers["authorization"] == "Bearer sk-test-0000"
+
+
+def test_a_backup_of_the_wrong_folder_does_not_pass_for_one(site, tmp_path):
+    with pytest.raises(CommandError, match="has no users"):
+        call_command("backup", tmp_path / "site.zip")
+    assert not list(tmp_path.iterdir())

@@ -94,3 +94,9 @@ def test_the_real_command_lists_probes_and_exports(installation, fake, tmp_path)
     assert (facts["provider_kind"], facts["reasoning_passback"]) == ("aggregator", "string")
     assert facts["tool_name_rule"] == "^[A-Za-z0-9_-]{1,64}$"
     assert facts["sources"]["tool_name_rule"]["source"] == "probe"
+
+
+def test_a_mistake_in_capsite_yaml_does_not_read_as_drift(run, monkeypatch, tmp_path):
+    (broken := tmp_path / "capsite.yaml").write_text("providers: [")
+    monkeypatch.setattr("models_app.lifecycle.CONFIG", broken)
+    assert run("lab", "--check", "--yes")[0] == 2

@@ -19,13 +19,13 @@ from models_app.providers import discovery
 from models_app.providers.probe import runs, wording
 from models_app.providers.probe.measures import FACTS_PROBE
 from models_app.providers.probe.trials import Finding, Probe
-from models_app.refusal import Refusal
 
 DRIFT, NOT_RUN = 1, 2  # exit statuses
 
 
 class Command(CapsiteCommand):
     help = gettext_noop("Measures what a provider's models accept, with small real calls.")
+    failure_status = NOT_RUN
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("ref", metavar="PROVIDER[/MODEL]")
@@ -58,10 +58,7 @@ class Command(CapsiteCommand):
         empty = [each for each in discovery.remote_providers() if each.id == ref and not each.models.exists()]
         if empty and may_list:
             self.stdout.write(discovery.report(empty[0], call_models(discovery.discover(empty[0]))))
-        try:
-            return runs.choose([ref])
-        except Refusal as refusal:
-            raise CommandError(refusal.message, returncode=NOT_RUN) from None
+        return runs.choose([ref])
 
     def confirm(self) -> None:
         if not sys.stdin.isatty():
