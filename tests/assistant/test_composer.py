@@ -6,6 +6,7 @@ from base64 import b64decode, b64encode
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from capsite.client import CapsiteError
@@ -52,6 +53,13 @@ def test_files_go_by_content_and_only_to_their_owner(sdk, chat, fake, stranger, 
     assert sdk.get_attachment(ids[0]) == PNG
     assert refusal(stranger.get_attachment, ids[0]).status == 404
     assert refusal(sdk.remove_attachment, chat, ids[0]).status == 404  # a sent file stays
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(encoding, newline):
+    saved = ContentFile(f"名称,数量{newline}tea,2{newline}".encode(encoding))
+    assert attachments.read(saved, "A.CSV") == ("text/plain", "名称,数量\ntea,2\n".encode())
 
 
 def test_bad_files_are_refused_and_forgotten_ones_go(sdk, chat):

@@ -80,6 +80,14 @@ def test_commands_planning_and_compacting(open_page, chat, fake):
     expect(page.locator("[data-status=done].answer:not(.summary)")).to_have_count(2)
     assert not Conversation.objects.get(id=chat).planning
 
+    with page.expect_download() as download:
+        send(page, "/export")
+    assert "/etc is full" in download.value.path().read_text()
+    page.fill("#prompt", "/usr too")
+    page.keyboard.press("Control+/")
+    expect(page.locator("#shortcuts")).to_be_visible()
+    expect(page.locator("#prompt")).to_have_value("/usr too")
+
     Provider.objects.filter(id="lab").update(enabled=False)
     page.reload()
     for control in ("#attach", "#plan", "#prompt"):
