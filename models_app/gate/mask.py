@@ -33,6 +33,9 @@ PATTERNS = [
         r"https?://(?P<a>[\w-]{20,200}+)@",
         rf"""(?:\s-u ?|--user[ =])["']?[\w.@-]{{1,200}}+:(?!\d+\s)(?P<a>{BARE}++)""",
         rf"\b(?:mysql\w{{0,8}} [^\n;|&]{{0,200}}?(?<= )-p|sshpass -p ?){VALUE}",
+        rf"\b(?:(?:docker|podman|helm registry) login\b[^\n;|&]{{0,200}}? -p|redis-cli\b[^\n;|&]{{0,200}}? -a) {VALUE}",
+        rf"\b(?:config(?:ure)? set|setx?|setenv) [\w./:-]{{0,80}}?{NAME} (?!-){VALUE}",
+        r"(?:hooks\.slack\.com/services/\w++/\w++|discord\.com/api/webhooks/\d++)/(?P<a>[\w-]{16,})",
         rf"(?<!\S)--[a-z-]{{0,30}}?{NAME} (?!-){VALUE}",
         rf"""{NAME}(?:\\?["'])?(?:=(?!=)| = |[:：] ?)(?!(?i:bearer|basic|token) ){VALUE}""",
         rf"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>{BARE}{{12,}})",
@@ -68,7 +71,7 @@ def _mask(value: Any, hidden: list[str], secret: bool = False, depth: int = 0) -
         return "…"
     if isinstance(value, dict):
         masked = {
-            _mask_text(str(key), hidden): _mask(item, hidden, secret or bool(SECRET_FIELD.search(str(key))), depth + 1)
+            _mask_text(str(key), hidden): _mask(item, hidden, secret or _is_secret(str(key), value), depth + 1)
             for key, item in value.items()
         }
         if len(masked) < len(value):  # two keys became one
@@ -83,6 +86,12 @@ def _mask(value: Any, hidden: list[str], secret: bool = False, depth: int = 0) -
         hidden.append(re.sub(r"\A(Bearer|Basic) ", "", value))
         return MASK
     return _mask_text(value, hidden) if isinstance(value, str) else value
+
+
+def _is_secret(key: str, fields: dict[Any, Any]) -> bool:
+    """By its own name or, as in {"name": "API_KEY", "value": …}, by the name beside it."""
+    names = [fields.get(label) for label in ("name", "key", "Name", "Key")] if key.lower() == "value" else [key]
+    return any(isinstance(name, str) and SECRET_FIELD.search(name) for name in names)
 
 
 def _mask_text(text: str, hidden: list[str]) -> str:

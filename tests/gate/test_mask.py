@@ -28,6 +28,11 @@ SECRET = "Zq8xW3mN7pL2vB9cK4tR6yH1"
         "login --password § --verbose",
         "login --api-key=§",
         "mysql -u root -p§ shop",
+        "docker login -u ana -p § example.net",
+        "redis-cli -h localhost -a § ping",
+        "aws configure set aws_secret_access_key §",
+        "npm config set //example.net/:_authToken §",
+        "curl https://hooks.slack.com/services/T01/B02/§",
         'secret_key = "§"',
         "我的密码：§",
     ],
@@ -36,6 +41,11 @@ def test_a_secret_is_masked_by_its_place(template):
     assert mask(template.replace("§", SECRET)) == template.replace("§", "[secret]")
     assert mask(template.replace("§", "[secret]")) == template.replace("§", "[secret]")
     assert not hides_meaning(template.replace("§", SECRET))
+
+
+def test_a_value_is_masked_by_the_name_beside_it():
+    pairs = [{"name": "DB_PASSWORD", "value": SECRET}, {"name": "PORT", "value": "80"}]
+    assert mask({"env": pairs}) == {"env": [{"name": "DB_PASSWORD", "value": "[secret]"}, pairs[1]]}
 
 
 @pytest.mark.parametrize("prefix", ["sk-", "sk-ant-api03-", "ghp_", "github_pat_", "xoxb-", "hf_", "sk_live_"])
