@@ -4,6 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 from .call import Call
 from .verdict import Reason
@@ -55,6 +56,11 @@ SECRET_CODE = re.compile(
     r"(.*[._-])?(secrets?|credentials?|creds|passwords|api.?keys?|local_settings|wp-config)\.\w+|env\.(js|php)"
 )
 SECRET_FOLDER = re.compile(r"secrets?|credentials?|private|keys|certs")
+# What a glob such as `secre?s.py` may be aimed at.
+SECRET_STEMS = (
+    *("secret", "secrets", "credentials", "creds", "passwords", "api_key", "api_keys", "local_settings", "wp-config"),
+    *("private", "keys", "certs"),
+)
 PLAIN_DOTFILE = re.compile(
     r"\.(git(ignore|attributes|keep|hub|lab-ci\.yml)|\w+ignore|editorconfig|flake8|pylintrc|coveragerc|venv|tox"
     r"|(eslint|prettier|babel|nvm)rc(\.\w+)?|(python|node|ruby)-version|pre-commit-config\.yaml|readthedocs\.ya?ml"
@@ -116,6 +122,9 @@ def may_hold_secret(relative: str) -> bool:
     if any(part.startswith(".") and not PLAIN_DOTFILE.fullmatch(part) for part in (*folders, name)):
         return True
     if any(SECRET_FOLDER.fullmatch(part) for part in folders):
+        return True
+    stems = [stem for stem in (*folders, name.rpartition(".")[0]) if re.search(r"[*?]", stem) and stem.strip("*")]
+    if any(fnmatchcase(secret, stem) for stem in stems for secret in SECRET_STEMS):
         return True
     return bool(SECRET_CODE.fullmatch(name) if is_source(name) else SECRET_NAME.search(name))
 

@@ -1,9 +1,11 @@
 import random
+import re
 import shlex
 
 import pytest
 
 from models_app.gate.shell.parse import parse
+from models_app.gate.shell.readers import readers
 from models_app.gate.shell.scan import Scanner
 from models_app.gate.verdict import Outcome, Reason
 
@@ -59,6 +61,17 @@ git show --stat HEAD
 git branch -a && git stash list
 git --version; python3 --version; which gcc; command -v make; pwd; uname -a; date +%F
 echo "exit $? on $PATH"
+grep -rn total --include='*.py' --exclude='test_*' .
+awk '/^class Cart/,/^def /' src/cart.py
+awk '/total/ {print NR": "$0}' src/cart.py
+find /work/shop -path '*/tests/*' -name 'test_*.py' -exec grep -n total {} +
+find secrets -name '*.md' | xargs wc -l
+git log --author ana --since '2 weeks ago' --oneline
+git rev-list --count HEAD
+git log -Stotal --oneline
+cat tests/test_*.py
+base64 -d data.txt
+pip --version && openssl version
 """.strip().splitlines()
 READS += ["# Look around\nls \\\n  -l\npwd\n"]
 
@@ -89,6 +102,8 @@ sed wb.txt -ep a.py
 tree -Lo 2 a.txt
 tree -o a.txt
 file -C
+base64 -o b.txt a.txt
+base64 a.txt b.txt
 sed -i s/a/b/ a.py
 sed -ni p a.py
 sed -n p a.py -i
@@ -145,6 +160,8 @@ sed '1e id' a.py
 sed s/a/id/e a.py
 awk 'BEGIN{system("id")}'
 awk '{print | "sh"}' a.py
+awk 'NR>1/system(1)/1' a.py
+awk '/a/ /system/' a.py
 find . -exec sh {} \;
 find . -execdir cat {} +
 find . -exec {} \;
@@ -261,10 +278,21 @@ git show HEAD
 git show HEAD:config.json
 git show --stat 1a2b3c4
 git remote -v
+git diff --stat --unified=3
+git diff fix-setup.py
+find secrets -name '*.md' -exec cat {} +
+find .notes -name '*.md' | xargs cat
+find . -path '*/secrets/*' -name '*.py' | xargs cat
+find . -name '*secret*' -name '*.py' -exec cat {} +
 git config -l
 env
 printenv
 echo $API_KEY
+echo $_
+cat secre?s.py
+cat secret*/a.py
+cat */local_settin*.py
+grep -r KEY --include='secret*.py' .
 echo "$PATH_TOKEN"
 jq -n env
 jq '$ENV' a.json
@@ -284,6 +312,10 @@ def test_a_reader_is_allowed(command):
 @pytest.mark.parametrize("command", MOVES_ON)
 def test_anything_else_moves_on(command):
     assert judge(bash(command)).outcome is Outcome.PERSON
+
+
+def test_no_script_pattern_captures():
+    assert [name for name, reader in readers().items() if re.compile(reader.script).groups] == []
 
 
 def test_a_writer_spoils_any_line_of_readers():

@@ -4,13 +4,13 @@ import re
 
 from .. import paths
 from ..call import Call
-from .find import read_find
+from .find import ANY_FILE, read_find
 from .parse import parse
 from .readers import Arguments, Reader, readers, split
 from .scan import Command, Word
 
 MAX_FOLDERS = 8  # a line may be in any of these after three relative `cd`s
-VARIABLE = re.compile(r"\$(\?|[A-Z_]++(?![\[:]))")  # the parser has checked its name
+VARIABLE = re.compile(r"\$(\?|[A-Z][A-Z_]*+(?![\[:]))")  # the parser has checked its name
 HIDDEN_GLOB = re.compile(r"(^|/)(\.[^/]*[*?\[]|\[)")
 LINE_FILTER = re.compile(r"sort|head(\0-n\0\d+|\0-\d+)?|grep(\0-[viEF]+)*\0[^-\0][^\0]*")
 HEAD = re.compile(r"HEAD([~^]\d*)*")
@@ -72,6 +72,8 @@ class Line:
             return self._find(rest)
         if program == "git" and rest != [Word("--version")]:
             return self._git(rest)
+        if rest and f"{program} {rest[0].text}" in readers():
+            program, rest = f"{program} {rest[0].text}", rest[1:]
         return self._read(program, rest)
 
     def _enter(self, word: Word) -> bool:
@@ -115,7 +117,9 @@ class Line:
             return True
         globs = found.values(reader.filters) + [f"*.{_suffix(name)}" for name in found.values(reader.type_filters)]
         if globs:
-            return all(paths.is_source_filter(glob) for glob in globs)
+            # If the first such flag excludes, whatever none of them matches is searched.
+            order = [name for name, _ in found.flags if name in ("--include", "--exclude")]
+            return order[:1] != ["--exclude"] and all(paths.is_source_filter(glob) for glob in globs)
         if found.has(reader.recursive):
             return False
         return (
@@ -126,8 +130,13 @@ class Line:
         find = read_find(words)
         if not find or any(word.live and word.text[0] in "*?[" for word in find.starts):
             return False
+        if not all(self._path(word, content=False) for word in find.starts):
+            return False
         self.found = find.found
-        return all(self._path(word, content=False) for word in find.starts) and all(map(self._run_on_found, find.runs))
+        if find.aimed or not all(self._path(word, content=True) for word in find.starts):
+            self.found = self.found and ANY_FILE
+            find.runs = [[ANY_FILE if word.live else word for word in run] for run in find.runs]
+        return all(map(self._run_on_found, find.runs))
 
     def _xargs(self, words: list[Word], found: Word) -> bool:
         while words and words[0].text in ("-0", "-r", "--null", "--no-run-if-empty"):

@@ -7,6 +7,7 @@
 # operands   content: files that are shown (the default); names: paths whose content is not shown; text: not paths
 # most       how many operands there may be, where one more would be written to or would set something
 # script     what the first operand must match, where it is a program or a pattern; script_flags can supply it instead
+#            No group in it captures: inside a possessive repeat, that can crash Python's `re`.
 # recursive  flags that make it read whole folders, or "always"
 # quiet      flags that make it show names or counts and no content
 # filters    flags that narrow a recursive read to a glob, or (type_filters) to a named type
@@ -19,7 +20,8 @@ ls:
   flags: >-
     -1 -a -A -b -B -c -C -d -F -g -G -h -i -k -l -m -n -o -p -q -Q -r -R -s -S -t -u -U -v -x -X --all --almost-all
     --classify --color --color= --directory --full-time --group-directories-first --human-readable --inode --recursive
-    --reverse --size --sort= --time= --time-style=
+    --reverse --size --sort= --time= --time-style= --author --block-size= --format= --hide= --ignore= --no-group
+    --numeric-uid-gid --si
 tree:
   operands: names
   flags: -a -C -d -D -f -F -h -i -p -s -t --dirsfirst --du --gitignore --noreport --prune
@@ -27,7 +29,7 @@ tree:
 du:
   operands: names
   inert: true
-  flags: -a -b -c -h -k -m -s -x --all --apparent-size --bytes --exclude= --human-readable --max-depth= --summarize --total
+  flags: -a -b -c -h -k -m -s -x --all --apparent-size --bytes --exclude= --human-readable --max-depth= --summarize --total --inodes --si --time
   valued: -d
 df: {operands: names, flags: -a -h -H -i -k -m -P -T --all --human-readable --inodes --print-type --total}
 stat: {operands: names, inert: true, flags: -f -t --file-system --format= --printf= --terse, valued: -c --format}
@@ -43,10 +45,14 @@ tail: *head
 tac: {inert: true}
 rev: {inert: true}
 nl: {inert: true, valued: -b -n -s -v -w}
-cut: {inert: true, flags: -s --complement --only-delimited --output-delimiter=, valued: -b -c -d -f --characters --delimiter --fields}
+cut: {inert: true, flags: -s --complement -z --only-delimited --output-delimiter= --zero-terminated, valued: -b -c -d -f --characters --delimiter --fields}
 paste: {inert: true, flags: -s --serial, valued: -d --delimiters}
-fold: {inert: true, flags: -b -s, valued: -w --width}
+fold: {inert: true, flags: -b -s --bytes --spaces, valued: -w --width}
 column: {flags: -t -x --table, valued: -s --separator}
+expand: {inert: true, flags: -i --initial, valued: -t --tabs}
+fmt: {inert: true, flags: -s -u, valued: -w --width}
+join: {flags: -i, valued: -1 -2 -a -t -v}
+base64: {most: 1, flags: -d --decode, valued: -w --wrap}
 comm: {flags: -1 -2 -3}
 cmp: {flags: -b -l -s --quiet --silent --verbose}
 sort:
@@ -66,14 +72,19 @@ md5sum: &sum {inert: true, flags: -b --tag}
 sha1sum: *sum
 sha256sum: *sum
 sha512sum: *sum
+sha224sum: *sum
+sha384sum: *sum
+b2sum: *sum
+shasum: {valued: -a --algorithm}
 cksum: {inert: true}
 diff:
   flags: -a -b -B -c -i -q -r -s -u -w -y --brief --color --ignore-all-space --recursive --side-by-side --unified --unified=
+    -N -p --ignore-case --ignore-space-change --new-file --report-identical-files --suppress-common-lines --text
   valued: -U
   recursive: always -r --recursive
   quiet: -q --brief
 
-# No --exclude: given before --include, it lets every other file through. No -R: it follows links.
+# No -R: it follows links.
 grep: &grep
   inert: true
   script: .*
@@ -82,8 +93,9 @@ grep: &grep
     -NUM -a -b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -r -s -v -w -x --binary-files= --color --color= --count
     --extended-regexp --files-with-matches --files-without-match --fixed-strings --ignore-case --invert-match
     --line-number --line-regexp --no-filename --no-messages --only-matching --perl-regexp --quiet --recursive --text
-    --with-filename --word-regexp --context=
-  valued: -A -B -C -e -m --after-context --before-context --exclude-dir --include --max-count --regexp
+    --with-filename --word-regexp --context= -T -z -Z --basic-regexp --byte-offset --colour --colour= --initial-tab
+    --line-buffered --no-group-separator --null --null-data --silent
+  valued: -A -B -C -e -m --after-context --before-context --exclude --exclude-dir --include --max-count --regexp
   recursive: -r --recursive
   quiet: -c -l -L -q --count --files-with-matches --files-without-match --quiet
   filters: --include
@@ -95,7 +107,7 @@ rg:
   flags: >-
     -c -F -H -i -l -n -N -o -P -q -s -S -U -v -w -x --color= --column --count --files --files-with-matches
     --fixed-strings --heading --ignore-case --invert-match --line-number --multiline --no-heading --only-matching
-    --smart-case --word-regexp
+    --smart-case --word-regexp --case-sensitive --no-filename --no-line-number --stats --with-filename
   valued: -A -B -C -e -g -m -t --after-context --before-context --context --glob --max-count --max-depth --regexp --type
   recursive: always
   quiet: -c -l -q --count --files --files-with-matches
@@ -108,23 +120,23 @@ sed:
   valued: -e --expression
   script_flags: -e --expression
   script: |
-    (?x)(
-      ( (\d++ | \$ | /([^/\\\[\n] | \\[^c\n] | \[\^?[\w\ .,-]+\])*+/ | \+\d++) ,? ){0,2}+ \ *+
-      ( [pdq=] | s(/([^/\\\[\n] | \\[^c\n] | \[\^?[\w\ .,-]+\])*+){2}/[gip\d]*+ )
-      (;\ *+ | \Z)
+    (?x)(?:
+      (?: (?:\d++ | \$ | /(?:[^/\\\[\n] | \\[^c\n] | \[\^?[\w\ .,-]+\])*+/ | \+\d++) ,? ){0,2}+ \ *+
+      (?: [pdq=] | s(?:/(?:[^/\\\[\n] | \\[^c\n] | \[\^?[\w\ .,-]+\])*+){2}/[gip\d]*+ )
+      (?:;\ *+ | \Z)
     )++
-# Line ranges, and printing fields.
+# Line ranges, plain patterns, and printing fields.
 awk:
   valued: -F
   script: |
-    (?x)(END | (N[RF] \ *+ (==|[<>!]=|[<>]) \ *+ \d++ \ *+ (&&|\|\||,)? \ *+)*+) \ *+
-    (\{ \ *+ print (\ | , | \$\d | \$?NF | NR | "[\w\ :,.-]*+")*+ ;? \ *+ \})?
+    (?x)(?:END | (?:(?:N[RF] \ *+ (?:==|[<>!]=|[<>]) \ *+ \d++ | /[\w\ ^$.*+:=,-]++/) \ *+ (?:(?:&&|\|\||,) \ *+ | (?=\{|\Z)))*+) \ *+
+    (?:\{ \ *+ print (?:\ | , | \$\d | \$?NF | NR | "[\w\ :,.-]*+")*+ ;? \ *+ \})?
 # Picking fields. The rest of the language can read the environment and other files.
 jq:
   flags: -c -e -M -r -s -S --compact-output --raw-output --slurp --sort-keys
-  script: (\.\w*+|\[[\d:-]*+\]|[ |,]|(keys|length|type|first|last)\b)++
+  script: (?:\.\w*+|\[[\d:-]*+\]|[ |,]|(?:keys|length|type|first|last)\b)++
 
-printf: {operands: text, script: '([^%]|%[-\d.]*+[s%])*+'}
+printf: {operands: text, script: '(?:[^%]|%[-\d.]*+[s%])*+'}
 tr: {operands: text, flags: -c -d -s --delete --squeeze-repeats}
 basename: {operands: text}
 dirname: {operands: text}
@@ -134,8 +146,8 @@ whereis: {operands: text, flags: -b -m}
 type: {operands: text, flags: -p -P -t}
 date: {operands: text, most: 0, flags: -I -R -u --utc, script: \+.*}
 pwd: {most: 0, flags: -L -P}
-uname: {most: 0, flags: -a -i -m -n -o -p -r -s -v --all --kernel-name --kernel-release --machine}
-id: {most: 0, flags: -g -G -n -u}
+uname: {most: 0, flags: -a -i -m -n -o -p -r -s -v --all --kernel-name --kernel-release --machine --kernel-version --nodename --operating-system --processor}
+id: {most: 0, flags: -g -G -n -u --group --groups --name --user}
 free: {most: 0, flags: -b -g -h -k -m --human}
 nproc: {most: 0, flags: --all}
 whoami: {most: 0}
@@ -143,6 +155,12 @@ hostname: {most: 0}
 arch: {most: 0}
 uptime: {most: 0, flags: -p}
 lscpu: {most: 0}
+lsblk: {most: 0, flags: -a -b -f -l --all --bytes --fs --list}
+lsb_release: {most: 0, flags: -a -c -d -i -r -s --all}
+groups: {most: 0}
+tty: {most: 0}
+locale: {most: 0, flags: -a --all-locales}
+cal: {operands: text, most: 2, flags: -3 -y}
 sleep: {operands: text, most: 1}
 clear: {most: 0}
 "true": {most: 0}
@@ -161,6 +179,18 @@ cmake: *version
 git: *version
 bash: *version
 curl: *version
+wget: *version
+perl: *version
+ruby: *version
+php: *version
+gdb: *version
+gfortran: *version
+ld: *version
+sqlite3: *version
+tar: *version
+pip: *version
+pip3: *version
+openssl version: {most: 0}
 java: {most: 0, needs: -version --version}
 
 git status: {operands: names, flags: -b -s -u -uall -uno --branch --ignored --porcelain --porcelain= --short --untracked-files=}
@@ -170,10 +200,10 @@ git log:
     -NUM -i --abbrev-commit --after= --all --author= --before= --date= --decorate --decorate= --first-parent --follow
     --format= --graph --grep= --merges --name-only --name-status --no-color --no-merges --numstat --oneline --pretty
     --pretty= --reverse --shortstat --since= --stat --until=
-  valued: -n --max-count
+  valued: -G -n -S --after --author --before --grep --max-count --since --skip --until
 git diff: &changes
   flags: >-
-    -b -w --cached --color --name-only --name-status --no-color --no-ext-diff --numstat --oneline --quiet --shortstat
+    -b -w --summary --cached --color --name-only --name-status --no-color --no-ext-diff --numstat --oneline --quiet --shortstat
     --staged --stat
   quiet: --name-only --name-status --numstat --quiet --shortstat --stat
 git show: *changes
@@ -182,7 +212,9 @@ git ls-files: {operands: names, flags: -c -d -m -o --cached --deleted --exclude-
 git rev-parse: {operands: names, flags: --abbrev-ref --is-inside-work-tree --short --show-toplevel --verify}
 git describe: {most: 0, flags: --abbrev= --always --long --tags}
 git shortlog: {operands: names, flags: -e -n -s --all --numbered --summary}
-git branch: {most: 0, flags: -a -r -v --all --list --merged --no-merged --remotes --show-current --verbose}
+git rev-list: {operands: names, flags: --all --count}
+git merge-base: {operands: names}
+git branch: {most: 0, flags: -a -r -v --sort= --all --list --merged --no-merged --remotes --show-current --verbose}
 git tag: {most: 0, flags: -l --list --sort=}
 git reflog: {most: 0, flags: -NUM --all --oneline}
 git remote: {most: 0}  # -v shows addresses, which can hold a token
