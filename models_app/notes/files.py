@@ -76,7 +76,16 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
         return {}, text
     lines = [line.rstrip() for line in found[1].split("\n") if line.strip()]
     fields = {field[1].lower(): _unquote(field[2]) for field in map(_FIELD.fullmatch, lines) if field}
-    return fields, text[found.end() :] if len(fields) == len(lines) else text
+    placed = [name for name, value in fields.items() if (len(value) <= MAX_TITLE if name == "title" else _date(value))]
+    return fields, text[found.end() :] if len(placed) == len(lines) else text
+
+
+def _date(value: str) -> datetime | None:
+    """Not a later year: such a note would head the list for good, and year 9999 overflows in some time zones."""
+    with suppress(ValueError, OverflowError):
+        if 1970 <= (when := datetime.fromisoformat(value).astimezone(UTC)).year <= datetime.now(UTC).year:
+            return when
+    return None
 
 
 def read(user_id: int, name: str, text: str) -> Note:
@@ -95,9 +104,8 @@ def read(user_id: int, name: str, text: str) -> Note:
         raise Unreadable(refusal.code) from None
     note = Note(user_id=user_id, title=title, body=body)
     for key in ("created", "updated"):
-        with suppress(KeyError, ValueError, OverflowError):
-            if (when := datetime.fromisoformat(fields[key]).astimezone(UTC)).year >= 1970:
-                setattr(note, f"{key}_at", when)
+        if when := _date(fields.get(key, "")):
+            setattr(note, f"{key}_at", when)
     return note
 
 

@@ -187,3 +187,10 @@ def test_one_import_runs_at_a_time_and_a_dead_one_reads_interrupted(sdk, user, s
     with pytest.raises(CapsiteError, match="bad-upload"):
         upload({f"{n}.md": b"a" for n in range(101)})
     assert upload({"a.md": b"a"})[0]["imported"] == 1
+
+
+@pytest.mark.parametrize("line", ["updated: 9999-12-31T23:59:59+00:00", "created: last spring", "title: " + "t" * 201])
+def test_front_matter_that_a_note_cannot_hold_stays_in_its_text(line):
+    note = files.read(1, "plan.md", text := f"---\n{line}\n---\nMove on Friday.")
+    assert note.body == text
+    assert note.updated_at <= timezone.now()
