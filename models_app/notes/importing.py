@@ -21,6 +21,7 @@ from models_app.refusal import Refusal
 
 from . import editing, files
 from .files import Unreadable
+from .pace import Pace
 
 MAX_UNPACKED = 200 * 2**20
 MAX_FILES = 50_000
@@ -116,10 +117,11 @@ def start(user_id: int, uploads: Sequence["UploadedFile[Any]"]) -> Import:
 
 
 async def _run(job: Import, entries: list[Entry], open_files: ExitStack) -> None:
-    reported = time.monotonic()
+    reported, pace = time.monotonic(), Pace()
     try:
         newest = await background.in_thread(lambda: Note.objects.aggregate(id=Max("pk"))["id"] or 0)
         for entry in entries:
+            await pace.give_way()
             try:
                 if entry.problem:
                     raise Unreadable(entry.problem)

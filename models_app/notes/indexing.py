@@ -21,6 +21,7 @@ from models_app.providers.targets import Target
 from models_app.wire.errors import OWN_INPUT, Code, ModelError
 
 from . import vectors
+from .pace import Pace
 from .passages import with_title
 
 TOPIC = "indexing"
@@ -109,7 +110,7 @@ async def _serve(user_id: int, bell: asyncio.Event) -> None:
 
 async def _catch_up(user_id: int) -> Capability | None:
     """Returns the slot if it gave no answer."""
-    after, space_id, announced = 0, 0, 0.0
+    after, space_id, announced, pace = 0, 0, 0.0, Pace()
     try:
         while batch := await background.in_thread(partial(_next_batch, user_id, space_id, after)):
             if time.monotonic() - announced > 1:
@@ -119,6 +120,7 @@ async def _catch_up(user_id: int) -> Capability | None:
                 return batch.embedding
             await background.in_thread(partial(vectors.store, batch.space, made))
             after, space_id = max(made), batch.space.pk
+            await pace.give_way()
         return None
     finally:
         if announced:
