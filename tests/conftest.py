@@ -8,7 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import uvicorn
 import uvloop
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
 from django.db import connections
+from django.db.models.signals import post_migrate
 from django.test import Client as PageClient
 
 from capsite.client import Client
@@ -29,6 +32,9 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def server(django_db_setup, django_db_blocker):
+    # Django would put these rows back after every test, which is slow, and nothing here uses them.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
     lifecycle.collect_static()
     from capsite import asgi
 
@@ -64,6 +70,7 @@ def close_connections(*pools: ThreadPoolExecutor):
 def site(server, transactional_db, monkeypatch):
     """The URL of a running site with an empty database."""
     monkeypatch.setattr(calls, "FIRST_WAIT_SECONDS", 0.01)
+    ContentType.objects.clear_cache()
     local.install()
     background.spawn(progress.keep_saved())
     yield server

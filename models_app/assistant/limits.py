@@ -12,7 +12,7 @@ from . import drafts
 
 MAX_TURNS = 100
 MAX_STREAMS = 200
-PER_MINUTE = {"prompts": 600, "uploads": 120}
+PER_MINUTE = {"prompts": 600, "uploads": 120, "hooks": 3000}
 
 recent: dict[tuple[int, str], deque[float]] = defaultdict(deque)
 
