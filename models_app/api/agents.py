@@ -13,6 +13,7 @@ from ninja import Field, Query, Router, Schema
 from typing_extensions import TypedDict
 
 from models_app import background, events
+from models_app.assistant import limits
 from models_app.gate import access, cards, records, runs
 from models_app.gate.call import Call, Origin, strings
 from models_app.gate.paths import MAX_PATH
@@ -86,6 +87,7 @@ class Choice(Schema):
 
 @router.post("/hooks/claude-code", auth=ASKERS, summary=gettext_noop("Ask the gate, in Claude Code's hook format"))
 def claude_code(request: Request, body: HookInput, terms: Query[Terms]) -> Any:
+    limits.count(request.user.pk, "hooks")
     manual = terms.approvals == "manual"
     asker = runs.Asker(request.user.pk, Origin.CLAUDE_CODE, body.session_id, "Claude Code", body.cwd, manual)
     match body:
@@ -112,6 +114,7 @@ def hook_output(card: Card) -> Any:
 
 @router.post("/hooks/acp", auth=ASKERS, summary=gettext_noop("Ask the gate for an ACP agent, as `capsite acp` does"))
 def acp(request: Request, body: AcpInput, terms: Query[Terms]) -> Any:
+    limits.count(request.user.pk, "hooks")
     session = json.dumps([body.agent, body.sessionId, body.cwd])  # agents may well number their sessions from 1
     asker = runs.Asker(request.user.pk, Origin.ACP, session, body.agent, body.cwd, terms.approvals == "manual")
     if body.toolCall is None:

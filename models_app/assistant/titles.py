@@ -22,6 +22,9 @@ def first_line(text: str) -> str:
 
 
 async def write(conversation: Conversation, prompt: str) -> None:
+    if conversation.title not in ("", first_line(prompt)):  # as it stood when the turn began
+        return
+
     async def ask(target: Target) -> str:
         request = f"{INSTRUCTION}\n\n<message>\n{prompt[:2000]}\n</message>"
         return await calls.complete(target, request, user_id=conversation.user_id)

@@ -105,9 +105,13 @@ def test_without_the_gate_the_editor_asks_as_before(site, fault, monkeypatch, ca
             mute.listen()
         url = {"token": site, "url": "nonsense"}.get(fault, f"http://127.0.0.1:{mute.getsockname()[1]}")
         middle, editor, agent = between(Gate(url, "cap_wrong", "delegated"))
+        before = set(threading.enumerate())
         middle.read_agent([request()])
+        asking = [each for each in set(threading.enumerate()) - before if "_ask" in each.name]
         assert until(lambda: editor.lines) == [request()]
         middle.read_editor([answer()])
+    for thread in asking:
+        thread.join(10)
     assert agent.lines == [answer()]
     said = capfd.readouterr().err
     assert {"token": "token is missing or not valid", "silent": ""}.get(fault, "no answer from") in said

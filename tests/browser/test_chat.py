@@ -87,7 +87,7 @@ def test_markdown_is_formatted_and_html_stays_text(page, fake, visitor):
     expect(done).to_contain_text("$12 and dinner is $30")
     expect(done).to_contain_text("<img src=x")
     assert [done.locator(tag).count() for tag in ("math", "table", "img")] == [1, 1, 0]
-    done.get_by_role("button", name="Copy").click()
+    done.locator(".code").get_by_role("button", name="Copy").click()
     assert page.evaluate("navigator.clipboard.readText()").strip() == "print('hi')"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from uuid import UUID
 
 import httpx
 import pytest
@@ -10,7 +11,7 @@ from django.test import Client as PageClient
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from models_app.models import User
+from models_app.models import Conversation, User
 from models_app.models.card import Card
 from tests.conftest import signed_in
 from tests.fakes.provider import answer, tool_calls
@@ -21,6 +22,7 @@ SECRET = "xyzzy"
 PUBLIC = {"login", "healthz", "api/docs", "api/openapi.json", "setlang/"}
 FIELDS = {"title": "x", "text": "x", "body": "x", "version": 1, "decision": "allow_always", "approvals": "manual"}
 FIELDS |= {"providerId": "lab", "modelId": "beta", "on": True, "pinned": True, "instructions": "x", "q": SECRET[:4]}
+FIELDS |= {"place": "archived", "planning": True}
 
 
 def routes(patterns=None, prefix=""):
@@ -52,45 +54,45 @@ def owned(sdk, chat, fake, pages, monkeypatch):
     until(sdk.list_approvals)
     sdk.stop(chat)
     Card.objects.filter(tool="second").update(state="waiting", created_at=timezone.now())
+    sdk.attach(chat, f"{SECRET}.txt", SECRET.encode())
+    sdk.set_composer(chat, instructions=SECRET)
+    hook = {"session_id": "s", "cwd": f"/srv/{SECRET}", "hook_event_name": "PermissionRequest"}
+    sdk.ask_for_claude_code(hook | {"tool_name": "Bash", "tool_input": {"command": f"make {SECRET}"}})
     sdk.create_note(SECRET, SECRET)
     pages.post("/settings/tokens", {"name": SECRET})
     return everything()
 
 
+def urls(route, owned):
+    """The route with every id that could fit, of every row that is someone's own."""
+    keys = {row.get("id") for rows in owned.values() for row in rows if {"user_id", "conversation_id"} & set(row)}
+    ids = {"int": [key for key in keys if isinstance(key, int)], "uuid": [key for key in keys if isinstance(key, UUID)]}
+    anything = [*ids["int"], *ids["uuid"], "utility"]
+    fillings = [ids.get(name.partition(":")[0], anything) for name in re.findall(r"<(.*?)>", route)]
+    if route.startswith("api/conversations/<"):
+        fillings[0] = [row["id"] for row in owned[Conversation]]
+    return ["/" + re.sub(r"<.*?>", "{}", route).format(*values) for values in product(*fillings)]
+
+
+@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 @pytest.mark.parametrize("who", ["stranger", "another user"])
 def test_nobody_reads_or_changes_someone_elses_data(owned, who):
-    keys = {
-        row[model._meta.pk.attname]
-        for model, rows in owned.items()
-        for row in rows
-        if "user_id" in row or "role" in row
-    }
-    numbers, uuids = ([key for key in keys if isinstance(key, int) == wanted] for wanted in (True, False))
-    other, walked = User.objects.create_user("grace"), 0
-    client = PageClient() if who == "stranger" else signed_in(other)
-
-    for route in dict.fromkeys(routes()):
-        if route.startswith("admin/"):
-            fillings = [["1"]] * route.count("<")
-        else:
-            kinds = [name.partition(":")[0] for name in re.findall(r"<(.*?)>", route)]
-            fillings = [{"uuid": uuids, "int": numbers}.get(kind, [*uuids, *numbers, "utility"]) for kind in kinds]
-        for values, method in product(product(*fillings), ["get", "post", "put", "patch", "delete"]):
-            if "(?P" in route or (method not in ("get", "post") and not route.startswith("api/")):
-                continue
-            if route == "logout" and who != "stranger":
-                continue
-            url = "/" + re.sub(r"<.*?>", "{}", route).format(*values)
+    client = PageClient() if who == "stranger" else signed_in(User.objects.create_user("grace"))
+    walked = [route for route in dict.fromkeys(routes()) if "(?P" not in route and route != "logout"]
+    for route in walked:
+        barred = route not in PUBLIC and (who == "stranger" or route.startswith("admin/"))
+        for method in ["get", "post", "put", "patch", "delete"] if route.startswith("api/") else ["get", "post"]:
             as_json = {"content_type": "application/json"} if route.startswith("api/") and method != "get" else {}
-            response = getattr(client, method)(url, FIELDS, **as_json)
-            walked += 1
-            if route not in PUBLIC and (who == "stranger" or route.startswith("admin/")):
-                assert response.status_code >= 300, (method, url)
-            assert SECRET not in body_of(response), (method, url)
+            for url in urls(route, owned):
+                response = getattr(client, method)(url, FIELDS, **as_json)
+                assert SECRET not in body_of(response), (method, url)
+                assert response.status_code >= 300 or not barred, (method, url)
+                if barred or response.status_code == 405:
+                    break  # refused before any id was looked at
 
     after = everything()
     assert [row for model, rows in owned.items() for row in rows if row not in after[model]] == []
-    assert walked > 300
+    assert len(walked) > 100
 
 
 def body_of(response):

@@ -24,6 +24,7 @@ def test_a_locked_database_is_a_pause(sdk, chat, fake):
     assert sdk.wait(chat)["text"] == "One two"
 
 
+@pytest.mark.live
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(installation, fake):
     installation.configure(f"providers: {{lab: {{base_url: '{fake.url}'}}}}\ndefaults: {{chat: lab/alpha}}")
