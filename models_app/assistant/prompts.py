@@ -131,7 +131,7 @@ def stop(conversation: Conversation) -> None:
                 if not await background.in_thread(running.exists):
                     return
                 events.publish(topic, "stop")
-                while await mailbox.take(0.25) == {"delta"}:
+                while (names := await mailbox.take(0.25)) and "thread" not in names:
                     pass
 
     background.wait(ask_and_wait())

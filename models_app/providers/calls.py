@@ -102,6 +102,8 @@ async def chat(
                         if (size := size + len(chunk)) > MAX_STREAM_BYTES:
                             raise ModelError(Code.BAD_REPLY, f"> {MAX_STREAM_BYTES >> 20} MB")
                         speak(decoder.feed(chunk))
+                        if decoder.ended:  # what becomes of the connection no longer matters
+                            break
                     speak(decoder.close())
                     reply = decoder.reply()
                     trace.seconds = time.monotonic() - began

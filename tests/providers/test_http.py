@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from models_app import background
@@ -5,7 +7,7 @@ from models_app.models import Route
 from models_app.providers import calls, http, keys
 from models_app.providers.targets import target_of
 from models_app.wire.errors import ModelError
-from tests.fakes.provider import Response, event
+from tests.fakes.provider import RESET, Response, answer, event
 
 KEY = "sk-0123456789/abcdefghijklmnopqrstuvwxyz"
 
@@ -32,3 +34,9 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
     monkeypatch.setenv("all_proxy", "socks://127.0.0.1:1")
     with pytest.raises(ModelError, match="ALL_PROXY"):
         http.client.__wrapped__()
+
+
+@pytest.mark.parametrize("then", [RESET, threading.Event()], ids=["reset", "left open"])
+def test_an_answer_is_whole_at_its_last_event(lab, fake, then):
+    fake.queue(Response([*answer("Hi").steps, 0.1, then]))
+    assert background.wait(calls.complete(target_of(Route("lab", "alpha")), "Hi", seconds=3)) == "Hi"
