@@ -9,7 +9,7 @@ from typing import Any
 import django
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from servestatic import ServeStaticASGI
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "capsite.settings")
@@ -18,6 +18,7 @@ django.setup(set_prefix=False)
 from models_app import background, lifecycle  # noqa: E402
 
 MAX_BODY = 256 * 2**20
+TOO_LARGE = {"code": "too-large", "message": "The limit is 256 MB; send less at once. 上限为 256 MB，请分次发送。"}
 LANES = 2
 SLOW_SECONDS = 0.1
 
@@ -43,8 +44,7 @@ class Handler(ASGIHandler):
                 await receive()
             await send({"type": "lifespan.shutdown.complete"})
         elif int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_BODY:
-            await send({"type": "http.response.start", "status": 413})
-            await send({"type": "http.response.body"})
+            await self.send_response(JsonResponse({"error": TOO_LARGE}, status=413), send)
         else:
             await self.handle(scope, capped(receive), send)
 

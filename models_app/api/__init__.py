@@ -3,8 +3,9 @@
 import logging
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -57,6 +58,8 @@ def as_refusal(error: BaseException) -> Refusal:
             return Refusal("too-large", _("The request is too large. Shorten or split it."), 413)
         case HttpError(status_code=403):
             return Refusal("forbidden", _("The page is out of date. Reload it and try again."), 403)
+        case MultiPartParserError() | SuspiciousOperation():
+            return Refusal("bad-request", _("The form or its files cannot be read. See /api/docs."))
         case HttpError():
             return Refusal("bad-request", _("The body is not valid JSON. See /api/docs."))
         case Http404():

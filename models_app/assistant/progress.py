@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
 
-from django.db import Error as DatabaseError
 from django.db import transaction
 from django.utils import timezone
 
@@ -45,7 +44,7 @@ async def keep_saved() -> None:
         try:
             if progress:
                 await background.in_thread(partial(write, progress))
-        except DatabaseError as error:
+        except Exception as error:
             log.warning("Running answers cannot be saved yet: %s", type(error).__name__)
             for draft in saving:
                 draft.unsaved = True

@@ -8,7 +8,6 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
-from django_htmx.http import trigger_client_event
 
 from models_app.assistant import conversations
 from models_app.gate import access, answers, records
@@ -18,7 +17,7 @@ from models_app.models.card import Card
 from models_app.refusal import Refusal
 
 from .approval_tags import access_in
-from .base import Request
+from .base import Request, close_dialog
 
 
 class Filters(forms.Form):
@@ -45,7 +44,7 @@ def stance(request: Request, conversation_id: UUID) -> HttpResponse:
     if request.method != "POST":
         return render(request, "approvals/stance.html", {"conversation": conversation, **access_in(conversation)})
     access.set_manual(conversation, request.POST.get("approvals") != "delegated")
-    return trigger_client_event(HttpResponse(status=204), "done")
+    return close_dialog()
 
 
 def listing(request: Request) -> HttpResponse:

@@ -73,7 +73,12 @@ def absolute(request: HttpRequest, path: str) -> str:
 
 
 def toast(response: HttpResponse, message: str) -> HttpResponse:
-    return trigger_client_event(response, "toast", {"message": message})
+    # On <body>, because an event may have replaced the element that asked by the time this arrives.
+    return trigger_client_event(response, "toast", {"message": message, "target": "body"})
+
+
+def close_dialog() -> HttpResponse:
+    return trigger_client_event(HttpResponse(status=204), "done", {"target": "body"})
 
 
 def sse(name: str, data: object = None) -> str:

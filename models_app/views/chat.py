@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import path
 from django.views.decorators.http import require_POST
-from django_htmx.http import trigger_client_event
 
 from models_app.assistant import conversations
 
-from .base import Request
+from .base import Request, close_dialog
 from .seat import seat_context
 from .tags import conversation_list
 from .thread import window
@@ -41,13 +40,13 @@ def manage(request: Request, conversation_id: UUID) -> HttpResponse:
     if request.method != "POST":
         return render(request, "chat/manage.html", {"conversation": conversation})
     conversations.rename(conversation, request.POST.get("title", ""))
-    return trigger_client_event(HttpResponse(status=204), "done")
+    return close_dialog()
 
 
 @require_POST
 def delete(request: Request, conversation_id: UUID) -> HttpResponse:
     conversations.delete(conversations.owned(request.user, conversation_id))
-    return trigger_client_event(HttpResponse(status=204), "done")
+    return close_dialog()
 
 
 urlpatterns = [

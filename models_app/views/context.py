@@ -8,13 +8,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
-from django_htmx.http import trigger_client_event
 
 from models_app.assistant import attachments, briefing, conversations, tray
 from models_app.assistant.route import resolve
 from models_app.refusal import Refusal
 
-from .base import Request
+from .base import Request, close_dialog
 from .tags import register
 
 register.simple_tag(tray.read, name="tray_of")
@@ -38,7 +37,7 @@ def for_conversation(request: Request, conversation_id: UUID) -> HttpResponse:
     if request.method != "POST":
         return render(request, "context/instructions.html", {"conversation": conversation})
     briefing.instruct(conversation, request.POST.get("instructions", ""))
-    return trigger_client_event(HttpResponse(status=204), "done")
+    return close_dialog()
 
 
 def personal(request: Request) -> HttpResponse:

@@ -9,13 +9,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
-from django_htmx.http import trigger_client_event
 
 from models_app.assistant import branches, conversations, search
 from models_app.models.terms import Piece
 from models_app.refusal import Refusal
 
-from .base import Request, toast
+from .base import Request, close_dialog, toast
 from .tags import PAGE
 from .thread import WINDOW, window
 
@@ -68,7 +67,7 @@ def place(request: Request, conversation_id: UUID, where: conversations.Place) -
     if where not in get_args(conversations.Place):
         raise Http404
     conversations.place(conversations.owned(request.user, conversation_id), where)
-    done = trigger_client_event(HttpResponse(status=204), "done")
+    done = close_dialog()
     return toast(done, _("Archived. Find it under your name, in Archived chats.")) if where == "archived" else done
 
 

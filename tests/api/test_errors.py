@@ -22,6 +22,11 @@ def test_a_wrong_address_or_method_has_that_shape_too(sdk, method, path, status)
     assert (response.status_code, set(response.json()["error"])) == (status, {"code", "message"})
 
 
+def test_a_broken_upload_is_a_400(sdk, chat):
+    response = sdk.http.post(f"/conversations/{chat}/attachments", headers={"Content-Type": "multipart/form-data"})
+    assert (response.status_code, response.json()["error"]["code"]) == (400, "bad-request")
+
+
 def test_the_cookie_needs_the_csrf_token(user):
     browser = PageClient(enforce_csrf_checks=True)
     browser.force_login(user, "django.contrib.auth.backends.ModelBackend")

@@ -25,6 +25,7 @@ def test_a_first_start_is_private(installation):
     assert httpx.get(f"{installation.url}/healthz").status_code == 200
     assert httpx.get(f"{installation.url}/healthz", headers={"Host": "elsewhere.example"}).status_code == 400
     assert "DEBUG" not in httpx.get(f"{installation.url}/nothing").text
+    assert "already serving" in installation.run("serve", "--port", str(free_port())).stderr
     files = [installation.home, *installation.home.glob("*")]
     assert [file.name for file in files if file.stat().st_mode & 0o077] == []
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
+from django.core.files import locks
 from django.core.management.base import CommandError
 from django.db import connection
 from django.urls import reverse
@@ -38,6 +39,8 @@ class Command(CapsiteCommand):
             )
         host = host.strip() or "127.0.0.1"  # to a socket, an empty host means every network
         listener = listen(host, port)
+        if not settings.REDIS_URL:
+            be_the_only_one()
         address, port = listener.getsockname()[:2]
         ip = ipaddress.ip_address(address)
         shown = "127.0.0.1" if ip.is_unspecified else f"[{host}]" if ":" in host else host
@@ -48,9 +51,7 @@ class Command(CapsiteCommand):
         lifecycle.collect_static()
 
         url = settings.PUBLIC_URL or f"http://{shown}:{port}"
-        link = url + reverse(
-            "claim", args=[first_run.claim_token()]
-        )  # this also loads the views before the first request
+        link = url + reverse("claim", args=[first_run.claim_token()])  # this also loads the views
         self.stdout.write(gettext("capsite is serving at %(url)s") % {"url": url})
         if first_run.unclaimed():
             self.stdout.write(gettext("Open this one-time link to create the admin:") + f"\n\n  {link}\n\n")
@@ -72,6 +73,13 @@ class Command(CapsiteCommand):
                 Multiprocess(config, [listener]).run()
             else:
                 uvicorn.Server(config).run([listener])
+
+
+def be_the_only_one() -> None:
+    """A second server would take the first one's running answers for dead. The lock ends with the process."""
+    if not locks.lock(os.open(settings.HOME / "serving", os.O_CREAT | os.O_RDWR), locks.LOCK_EX | locks.LOCK_NB):
+        message = gettext("capsite is already serving from %(home)s. Stop that one, or set another CAPSITE_HOME.")
+        raise CommandError(message % {"home": settings.HOME})
 
 
 def listen(host: str, port: int) -> socket.socket:

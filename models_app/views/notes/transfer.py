@@ -1,5 +1,6 @@
 """Importing and exporting."""
 
+import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from typing import Any
@@ -45,10 +46,14 @@ def dismiss(request: Request, import_id: int) -> HttpResponse:
     return render(request, "notes/import.html")
 
 
+_exporting = asyncio.Lock()  # one at a time, or they would take every thread that answers need
+
+
 def export(request: Request) -> StreamingHttpResponse:
     async def body() -> AsyncIterator[bytes]:
         with tempfile.TemporaryFile() as archive:
-            await background.in_thread(lambda: files.export(request.user.pk, archive))
+            async with _exporting:
+                await background.in_thread(lambda: files.export(request.user.pk, archive))
             archive.seek(0)
             while chunk := archive.read(2**18):
                 yield chunk
