@@ -4,12 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from models_app.models import Message
-
 
 @pytest.mark.live
 @pytest.mark.timeout(600)
-def test_no_generated_request_gets_a_500(site, sdk, chat, tmp_path):
+def test_no_generated_request_gets_a_500(site, sdk, chat, fake, tmp_path):
     ids = {"/api/conversations/": chat, "/api/notes/": sdk.create_note("Tides", "High at noon")["id"]}
     config = f'[parameters]\n"path.messageId" = {sdk.ask(chat, "Hello")["id"]}\n'
     for prefix, real in ids.items():  # so that requests get past the 404; deleting is left with made-up ids
@@ -22,4 +20,4 @@ def test_no_generated_request_gets_a_500(site, sdk, chat, tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     print(result.stdout, result.stderr)
     assert result.returncode == 0
-    assert Message.objects.count() > 2
+    assert len(fake.posts) > 1
