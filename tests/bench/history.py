@@ -7,13 +7,11 @@ in messages and queries alike. On SQLite it counts CPU time; on PostgreSQL, by T
 import asyncio
 import json
 import os
-import random
 import resource
 import statistics
 import sys
 import tempfile
 import time
-from itertools import accumulate
 
 import django
 
@@ -29,20 +27,10 @@ from models_app.assistant.moving.checking import Checker  # noqa: E402
 from models_app.assistant.moving.saving import Saver  # noqa: E402
 from models_app.models import Message, User  # noqa: E402
 from models_app.views.tags import conversation_list  # noqa: E402
+from tests.bench.zipf import CHINESE, ENGLISH, words  # noqa: E402
 
 COUNT = int(sys.argv[1]) if sys.argv[1:] else 10_000
 CLOCK = time.process_time if connection.vendor == "sqlite" else time.perf_counter
-dice = random.Random(1)
-ZIPF = list(accumulate(1 / rank for rank in range(1, 30_001)))
-HAN = [chr(0x4E00 + at) for at in range(3000)]
-ENGLISH = [
-    "".join(dice.choices("etaoinshrdlucmfwypvbgk", k=len(str(n)) + dice.randint(1, 4))) + " " for n in range(30_000)
-]
-CHINESE = ["".join(dice.choices(HAN, cum_weights=ZIPF[:3000], k=1 if n < 20 else 2)) for n in range(30_000)]
-
-
-def words(language, count):
-    return "".join(dice.choices(language, cum_weights=ZIPF, k=count)).strip()
 
 
 def chat(number):
