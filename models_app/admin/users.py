@@ -1,11 +1,15 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as BaseUserAdmin
+from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from models_app.models import User
+from models_app.assistant.erasing import erase
+from models_app.models import Conversation, User
+from models_app.models.note import Note
 
 
 @admin.register(User)
@@ -22,6 +26,23 @@ class UserAdmin(BaseUserAdmin):  # type: ignore[type-arg]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts what goes. Django would load and list every row, with the titles of private chats and notes."""
+        counts = {
+            User._meta.verbose_name_plural: len(objs),
+            _("Conversations"): Conversation.objects.filter(user__in=objs).count(),
+            _("Notes"): Note.objects.filter(user__in=objs).count(),
+        }
+        allowed = all(self.has_delete_permission(request, user) for user in objs)
+        return list(map(str, objs)), counts, set() if allowed else {User._meta.verbose_name}, []
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        transaction.on_commit(partial(erase, obj, account=True))  # outside the admin's own long transaction
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for user in queryset:
+            self.delete_model(request, user)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "is_superuser":

@@ -1,22 +1,40 @@
 """Deleting what a user has stored."""
 
+import time
+from typing import Any
+
 from django.apps import apps
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import Message, User
+from models_app.models import Conversation, Message, User
+from models_app.models.card import Card
+from models_app.models.note import Note
 from models_app.refusal import Refusal
+
+# What a user may have much of goes this many at a time, as SQLite lets nobody else write meanwhile.
+BATCHES = {Card: 2000, Conversation: 100, Note: 100}
+PAUSE_SECONDS = 0.02
+
+
+def _thin_out(rows: QuerySet[Any], size: int) -> None:
+    while len(ids := list(rows.values_list("pk", flat=True)[:size])) == size:
+        rows.model._default_manager.filter(pk__in=ids).only("pk").delete()
+        time.sleep(PAUSE_SECONDS)
 
 
 def erase(user: User, *, account: bool) -> None:
-    """Deletes every row that belongs to the user, and with `account`, the user too."""
+    """Deletes every row that belongs to the user, and with `account`, the user too. If it breaks off, run it again."""
     user_id = user.pk
     if account and user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user_id):
         raise Refusal("last-admin", _("You are the only admin. Make someone else an admin first."), 409)
     running = Message.objects.filter(conversation__user=user, status=Message.Status.RUNNING)
     for conversation_id in running.values_list("conversation", flat=True):
         events.publish(events.conversation(conversation_id), "stop")
+    for kind, size in BATCHES.items():
+        _thin_out(kind._default_manager.filter(user=user_id), size)
     with transaction.atomic():
         if account:
             user.delete()
