@@ -15,6 +15,7 @@ from models_app.refusal import Refusal
 from . import search
 
 MAX_TITLE = 200
+SAID = ("role", "status", "parts")  # the fields that say what is in a model's context
 
 Place = Literal["listed", "pinned", "archived"]
 
@@ -75,7 +76,7 @@ def delete(conversation: Conversation) -> None:
 
 
 def parents(conversation: Conversation) -> dict[int, int | None]:
-    return dict(conversation.messages.values_list("id", "parent_id"))
+    return dict(Message.objects.filter(conversation=conversation).values_list("id", "parent_id"))
 
 
 def path_to(message_id: int | None, tree: dict[int, int | None]) -> list[int]:
@@ -87,10 +88,11 @@ def path_to(message_id: int | None, tree: dict[int, int | None]) -> list[int]:
     return path[::-1]
 
 
-def branch(conversation: Conversation) -> list[Message]:
-    """The messages on show, in order."""
+def branch(conversation: Conversation, *only: str) -> list[Message]:
+    """The messages on show, in order. Naming the fields that are needed saves half the time."""
     if conversation.leaf_id is None:
         return []
-    messages = {message.pk: message for message in conversation.messages.all()}
+    rows = Message.objects.filter(conversation=conversation)
+    messages = {message.pk: message for message in (rows.only("parent", *only) if only else rows)}
     tree = {pk: message.parent_id for pk, message in messages.items()}
     return [messages[pk] for pk in path_to(conversation.leaf_id, tree)]

@@ -10,7 +10,7 @@ from models_app.wire.types import Json
 
 from . import attachments
 from .briefing import in_context, system_prompt
-from .conversations import branch
+from .conversations import SAID, branch
 
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1000
@@ -50,7 +50,7 @@ def read(conversation: Conversation, target: Target | None, unsent: list[Attachm
     """The provider's last count, and an estimate of all that came after it."""
     history = list(conversation.messages.filter(pk=conversation.leaf_id)) if conversation.leaf_id else []
     if history and not _counted(history[0]):
-        history = in_context(branch(conversation))
+        history = in_context(branch(conversation, *SAID, "stats"))
     counted = 0
     parts: list[Json] = []
     for message in reversed(history):
@@ -58,6 +58,7 @@ def read(conversation: Conversation, target: Target | None, unsent: list[Attachm
             break
         parts += [part for part in message.parts if part["type"] != "reasoning"]
     text = "".join(part.get("text") or part.get("arguments", "") for part in parts)
-    sent = conversation.attachments.filter(id__in=[part["id"] for part in attachments.among(parts)]).defer("data")
+    ids = [part["id"] for part in attachments.among(parts)]
+    sent = conversation.attachments.filter(id__in=ids).defer("data") if ids else []
     guessed = estimate(text if counted else text + system_prompt(conversation)) + _file_tokens([*sent, *unsent])
     return Meter(counted + guessed, target.facts.context_limit if target else None, not guessed)

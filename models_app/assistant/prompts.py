@@ -16,7 +16,7 @@ from models_app.wire.types import Json, Text, dump_part
 
 from . import attachments, compaction, limits, search, titles, turn
 from .briefing import Briefing, brief, in_context
-from .conversations import branch
+from .conversations import SAID, branch
 from .rounds import Rounds
 from .route import resolve
 
@@ -25,7 +25,7 @@ MAX_PROMPT = 400_000
 
 def send(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> Message:
     """Returns the answer, which is still running. `files` are attachment parts."""
-    return open_turn(conversation, branch(conversation), new_prompt(conversation, text, files))
+    return open_turn(conversation, branch(conversation, *SAID, "route"), new_prompt(conversation, text, files))
 
 
 def new_prompt(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> Message:
@@ -96,7 +96,8 @@ def _open(conversation: Conversation, target: Target, briefing: Briefing, histor
             if not last.pk:
                 last.parent = history[-2] if len(history) > 1 else None
                 last.save()
-                conversation.attachments.filter(id__in=[file["id"] for file in files], unsent=True).update(unsent=False)
+                if ids := [file["id"] for file in files]:
+                    conversation.attachments.filter(id__in=ids, unsent=True).update(unsent=False)
                 search.index(conversation.user_id, [last])
             answer = conversation.messages.create(parent=last, role=role, status=Message.Status.RUNNING, route=route)
             changes = {"leaf_id": answer.pk, "last_route": route, "updated_at": timezone.now(), "archived": False}

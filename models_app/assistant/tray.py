@@ -10,7 +10,7 @@ from models_app.wire.types import Facts, Json
 
 from . import attachments, meter, waiting
 from .briefing import files_in, in_context
-from .conversations import branch
+from .conversations import SAID, branch
 
 
 class Tray(NamedTuple):
@@ -32,8 +32,9 @@ def read(conversation: Conversation, target: Target | None) -> Tray:
 def _unreadable(conversation: Conversation, facts: Facts, unsent: list[Attachment]) -> tuple[str, bool]:
     earlier: list[Json] = []
     # The history is read only where it may hold such a file.
-    if not attachments.can_read(facts, conversation.attachments.values_list("mime", flat=True).distinct()):
-        earlier = files_in(in_context(branch(conversation)))
+    mimes = conversation.attachments.values_list("mime", flat=True).distinct() if conversation.leaf_id else []
+    if not attachments.can_read(facts, mimes):
+        earlier = files_in(in_context(branch(conversation, *SAID)))
     try:
         attachments.require_readable(facts, [*earlier, *(file.part for file in unsent)])
     except Refusal as refusal:

@@ -1,6 +1,6 @@
 """Slots, and the one derived view of them that the dialog, the lamp and the API all render."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -65,25 +65,23 @@ def _fits(job: Job, model: Model) -> bool:
     return job.accepts(Offer(model, facts_of(model)))
 
 
-def _derive(user_id: int, job: Job, stored: dict[str, Route | None]) -> Capability:
-    route = stored.get(job.slot, config.defaults.get(job.slot))
-    model = find_model(route) if route else None
-    if route and model and model.pk and not obstacle(model) and _fits(job, model):
-        return Capability(user_id, job, route, target_of(route, model))
-    return Capability(user_id, job, route, None)
+def capabilities(user_id: int, jobs: Iterable[Job] = JOBS.values()) -> list[Capability]:
+    stored = {name: Route.load(route) for name, route in Slot.objects.filter(user=user_id).values_list("name", "route")}
+    routes = {job.slot: stored.get(job.slot, config.defaults.get(job.slot)) for job in jobs}
+    ids = [route.model for route in routes.values() if route]
+    rows = Model.objects.select_related("provider").filter(model_id__in=ids) if ids else []
+    models = {(model.provider_id, model.model_id): model for model in rows}
 
+    def derive(job: Job, route: Route | None) -> Capability:
+        if route and (model := models.get((route.provider, route.model))) and not obstacle(model) and _fits(job, model):
+            return Capability(user_id, job, route, target_of(route, model))
+        return Capability(user_id, job, route, None)
 
-def _stored(user_id: int) -> dict[str, Route | None]:
-    return {name: Route.load(route) for name, route in Slot.objects.filter(user=user_id).values_list("name", "route")}
-
-
-def capabilities(user_id: int) -> list[Capability]:
-    stored = _stored(user_id)
-    return [_derive(user_id, job, stored) for job in JOBS.values()]
+    return [derive(JOBS[slot], route) for slot, route in routes.items()]
 
 
 def capability(user_id: int, slot: str) -> Capability:
-    return _derive(user_id, _job(slot), _stored(user_id))
+    return capabilities(user_id, [_job(slot)])[0]
 
 
 def _job(slot: str) -> Job:

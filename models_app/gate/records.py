@@ -4,6 +4,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
 from models_app.models import User
 from models_app.models.card import Card, Run
@@ -36,6 +37,13 @@ def waiting(user: User) -> QuerySet[Card]:
 def inbox(user: User) -> QuerySet[Card]:
     """Without the cards that a model is still reviewing, most of which will never need the person."""
     return waiting(user).exclude(reason="")
+
+
+def inbox_size(user_id: int) -> int:
+    """Every page shows this, so it takes one query, and leaves the closing of lapsed cards to others."""
+    cards = Card.objects.filter(user=user_id, state=Card.State.WAITING).values_list("reason", "expires_at")
+    now = timezone.now()
+    return sum(bool(reason) and (expires_at is None or expires_at > now) for reason, expires_at in cards)
 
 
 def page(

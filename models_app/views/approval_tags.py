@@ -10,6 +10,8 @@ from models_app.gate import access, answers, legible, records, words
 from models_app.models import Conversation, User
 from models_app.models.card import Card
 
+from .tags import slots_in
+
 register = template.Library()
 register.filter("arguments", legible.arguments)
 register.filter("visible", legible.visible)
@@ -32,16 +34,16 @@ def card_of(context: template.Context, conversation: Conversation, message_id: i
     return card  # type: ignore[no-any-return]
 
 
-@register.simple_tag
-def access_in(conversation: Conversation) -> dict[str, Any]:
+@register.simple_tag(takes_context=True)
+def access_in(context: template.Context, conversation: Conversation) -> dict[str, Any]:
     run = access.run_of(conversation)
-    now = access.access_of(run)
+    now = access.access_of(run, slots_in(context, conversation.user_id)["decision"])
     return {"access": now, "summary": records.reviewed(run) if now.delegated and run.pk else None}
 
 
 @register.simple_tag
 def cards_waiting(user: User) -> int:
-    return records.inbox(user).count()
+    return records.inbox_size(user.pk)
 
 
 @register.filter

@@ -5,6 +5,7 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template import Context
 from django.urls import path
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
@@ -42,7 +43,8 @@ def chip(request: Request, conversation_id: UUID) -> HttpResponse:
 def stance(request: Request, conversation_id: UUID) -> HttpResponse:
     conversation = conversations.owned(request.user, conversation_id)
     if request.method != "POST":
-        return render(request, "approvals/stance.html", {"conversation": conversation, **access_in(conversation)})
+        context = {"conversation": conversation, **access_in(Context(), conversation)}
+        return render(request, "approvals/stance.html", context)
     access.set_manual(conversation, request.POST.get("approvals") != "delegated")
     return close_dialog()
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.template import Context
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -58,7 +59,7 @@ def retry(request: Request, slot: str) -> HttpResponse:
 
 
 def lamp(request: Request) -> HttpResponse:
-    return render(request, "default_models/lamp.html", tags.lamp(request.user))
+    return render(request, "default_models/lamp.html", tags.lamp(Context(), request.user))
 
 
 urlpatterns = [

@@ -1,6 +1,7 @@
 """Tags and filters that every template has."""
 
 import math
+from functools import cache
 from typing import Any
 
 from django import template
@@ -28,6 +29,7 @@ def markdown(text: str) -> SafeString:
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("capsite/icons.svg"), name
@@ -48,9 +50,17 @@ def seconds_left(health: Health) -> int:
     return max(1, math.ceil((health.degraded_until or 0) - breaker.clock()))
 
 
-@register.inclusion_tag("default_models/lamp.html")
-def lamp(user: User) -> dict[str, Any]:
-    return {"troubled": [each for each in capabilities(user.pk) if each.degraded or each.gone]}
+def slots_in(context: template.Context, user_id: int) -> dict[str, Capability]:
+    """Read once for all the tags of a page."""
+    shared: Any = context.render_context.dicts[0]
+    if "slots" not in shared:
+        shared["slots"] = {each.job.slot: each for each in capabilities(user_id)}
+    return dict(shared["slots"])
+
+
+@register.inclusion_tag("default_models/lamp.html", takes_context=True)
+def lamp(context: template.Context, user: User) -> dict[str, Any]:
+    return {"troubled": [each for each in slots_in(context, user.pk).values() if each.degraded or each.gone]}
 
 
 @register.inclusion_tag("chat/list.html")

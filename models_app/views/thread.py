@@ -30,7 +30,7 @@ def _pager(message: Message, versions: Versions) -> Pager | None:
 def _context(
     conversation: Conversation, path: list[int], start: int, versions: Versions, live: Live | None = None
 ) -> dict[str, Any]:
-    messages = list(Message.objects.filter(pk__in=path[start:]).order_by("pk"))
+    messages = list(Message.objects.filter(pk__in=path[start:]).order_by("pk")) if path[start:] else []
     if live and messages and messages[-1].pk == live.message_id and messages[-1].status == Message.Status.RUNNING:
         messages[-1].parts = live.parts
     else:
@@ -41,7 +41,7 @@ def _context(
 
 def window(conversation: Conversation, before: int | None = None) -> dict[str, Any]:
     """The newest messages, or those that come before a given one."""
-    tree = parents(conversation)
+    tree = parents(conversation) if conversation.leaf_id else {}
     path = path_to(tree.get(before) if before else conversation.leaf_id, tree)
     return _context(conversation, path, -WINDOW, children(tree)) | {"earlier": len(path) > WINDOW}
 
