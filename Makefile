@@ -29,6 +29,7 @@ $(BIN)/pip:
 
 .venv/.run: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[local]" babel hatchling
+	@$(BIN)/python -m compileall -q capsite models_app
 	@touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/pip

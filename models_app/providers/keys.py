@@ -3,14 +3,17 @@
 import base64
 import os
 from functools import cache
+from typing import TYPE_CHECKING
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from models_app.models import Provider
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
 
 
 def well_formed(key: str) -> bool:
@@ -25,7 +28,9 @@ def validate_key(key: str) -> None:
 
 
 @cache
-def _cipher() -> Fernet:
+def _cipher() -> "Fernet":
+    from cryptography.fernet import Fernet
+
     derived = salted_hmac("capsite keys", "", settings.SECRET_KEY, algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(derived))
 
@@ -36,8 +41,12 @@ def seal(secret: str) -> str:
 
 def unseal(sealed: str) -> str:
     """Empty if the site's secret has changed since, which then reads as a missing key."""
+    if not sealed:
+        return ""
+    from cryptography.fernet import InvalidToken
+
     try:
-        return _cipher().decrypt(sealed).decode() if sealed else ""
+        return _cipher().decrypt(sealed).decode()
     except InvalidToken:
         return ""
 

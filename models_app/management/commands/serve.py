@@ -77,7 +77,7 @@ class Command(CapsiteCommand):
 
 def be_the_only_one() -> None:
     """A second server would take the first one's running answers for dead. The lock ends with the process."""
-    if not locks.lock(os.open(settings.HOME / "serving", os.O_CREAT | os.O_RDWR), locks.LOCK_EX | locks.LOCK_NB):
+    if not locks.lock(os.open(settings.HOME / "serving", os.O_CREAT | os.O_RDWR, 0o600), locks.LOCK_EX | locks.LOCK_NB):
         message = gettext("capsite is already serving from %(home)s. Stop that one, or set another CAPSITE_HOME.")
         raise CommandError(message % {"home": settings.HOME})
 
