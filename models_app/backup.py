@@ -10,6 +10,7 @@ import tempfile
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader, BufferedWriter
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -20,7 +21,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import CharField, IntegerField, Model, TextField
 from django.utils.translation import gettext as _
 
 from models_app.models import User
@@ -28,6 +29,7 @@ from models_app.refusal import Refusal
 
 APP = "models_app"
 BATCH_BYTES = 2**20
+AS_THEY_ARE = (CharField, IntegerField, TextField)
 
 
 def _tables(migration: str) -> list[type[Model]]:
@@ -52,6 +54,9 @@ def _plain(value: object) -> str:
     return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
+_encode = json.JSONEncoder(default=_plain).encode
+
+
 def write(path: Path) -> None:
     if path.exists():
         raise Refusal("exists", _("%(file)s already exists. Give another name.") % {"file": path})
@@ -67,10 +72,11 @@ def write(path: Path) -> None:
                 archive.writestr(config.name, config.read_bytes())
             for model in _tables(migration):
                 columns = [field.attname for field in model._meta.fields]
-                with archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True) as file:
+                member: Any = archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True)
+                with BufferedWriter(member, BATCH_BYTES) as file:
                     file.write(json.dumps(columns).encode() + b"\n")
                     for row in model._base_manager.order_by("pk").values_list(*columns).iterator(50):
-                        file.write(json.dumps(row, default=_plain).encode() + b"\n")
+                        file.write(_encode(row).encode() + b"\n")
         Path(folder, "draft").rename(path)
 
 
@@ -98,7 +104,8 @@ def _restore(archive: ZipFile) -> None:
         for model in tables:  # a site with no users holds only what its start put there
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
         for model in tables:
-            with archive.open(f"{model._meta.db_table}.jsonl") as file:
+            member: Any = archive.open(f"{model._meta.db_table}.jsonl")
+            with BufferedReader(member, BATCH_BYTES) as file:
                 columns = json.loads(file.readline())
                 while lines := file.readlines(BATCH_BYTES):
                     _insert(cursor, model, columns, map(json.loads, lines))
@@ -116,9 +123,15 @@ def _insert(cursor: Any, model: type[Model], columns: list[str], rows: Iterable[
     by_name = {field.attname: field for field in model._meta.fields}
     fields, quote = [by_name[name] for name in columns], connection.ops.quote_name
 
-    def stored(field: Any, value: Any) -> Any:
-        return field.get_db_prep_save(field.to_python(value), cursor.db)
+    kinds = [getattr(field, "target_field", field) for field in fields]
+    converted = [(at, kind) for at, kind in enumerate(kinds) if not isinstance(kind, AS_THEY_ARE)]
+
+    def stored(row: list[Any]) -> list[Any]:
+        for at, kind in converted:
+            if row[at] is not None:
+                row[at] = kind.get_db_prep_save(kind.to_python(row[at]), cursor.db)
+        return row
 
     names, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
     sql = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({marks})"
-    cursor.executemany(sql, [list(map(stored, fields, row)) for row in rows])
+    cursor.executemany(sql, list(map(stored, rows)))
