@@ -10,6 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from models_app.capabilities import slots
+from models_app.capabilities.jobs import JOBS
 from models_app.models import Route
 from models_app.models.note import Import
 from models_app.notes import editing, indexing, search, vectors
@@ -33,17 +34,21 @@ def _found(request: Request) -> dict[str, Any]:
     return {"notes": rows, "after": after, "next": following}
 
 
-def _offered(user_id: int) -> dict[str, Route | None]:
+def _encoders(user_id: int) -> list[slots.Capability]:
+    return slots.capabilities(user_id, [JOBS[slot] for slot in ENCODERS])
+
+
+def _offered(chosen: list[slots.Capability]) -> dict[str, Route | None]:
     """The built-in encoders for the empty slots, for someone who cannot search by meaning yet."""
-    empty = [slot for slot in ENCODERS if not slots.capability(user_id, slot).route]
+    empty = [each.job.slot for each in chosen if not each.route]
     routes = {slot: Route(local.ID, ENCODERS[slot]) for slot in empty if "embedding" in empty}
     return {slot: route for slot, route in routes.items() if not obstacle(find_model(route))}
 
 
 def _models(user_id: int) -> dict[str, Any]:
-    embedding, rerank = (slots.capability(user_id, slot) for slot in ENCODERS)
-    builtins = [each.target.builtin for each in (embedding, rerank) if each.target and each.target.builtin]
-    offered = [SHELF[ENCODERS[slot]] for slot in _offered(user_id)]
+    embedding, _rerank = chosen = _encoders(user_id)
+    builtins = [each.target.builtin for each in chosen if each.target and each.target.builtin]
+    offered = [SHELF[ENCODERS[slot]] for slot in _offered(chosen)]
     return {
         "embedding": embedding,
         "progress": embedding.target and indexing.progress(user_id, vectors.space_of(user_id, embedding.target)),
@@ -79,9 +84,9 @@ def models(request: Request) -> HttpResponse:
 @require_POST
 def use_builtin(request: Request) -> HttpResponse:
     """Also tries a failed download again."""
-    chosen = (slots.capability(request.user.pk, slot) for slot in ENCODERS)
+    chosen = _encoders(request.user.pk)
     kept = {each.job.slot: each.route for each in chosen if each.target and each.target.builtin}
-    slots.set_slots(request.user, kept | _offered(request.user.pk))
+    slots.set_slots(request.user, kept | _offered(chosen))
     return models(request)
 
 
