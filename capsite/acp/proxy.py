@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
+from uuid import uuid4
 
 from .gate import Gate
 from .sessions import Json, Sessions, part, text
@@ -35,7 +36,7 @@ class Pipe:
             self.stream.flush()
 
     def send(self, **message: Any) -> None:
-        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.write(encoded({"jsonrpc": "2.0", **message}))
 
     def close(self) -> None:
         with self.lock, suppress(OSError):
@@ -46,6 +47,7 @@ class Proxy:
     def __init__(self, editor: IO[bytes], agent: IO[bytes], gate: Gate, sessions: Sessions) -> None:
         self.editor, self.agent, self.gate, self.sessions = Pipe(editor), Pipe(agent), gate, sessions
         self.requests: dict[str, Request] = {}
+        self.aliases: dict[str, Any] = {}  # the agent's own id, for a request that the editor knows by another
         self.lock = threading.Lock()  # for the requests' flags; never held during a write, which can block
         self.relaying = False
 
@@ -56,7 +58,10 @@ class Proxy:
             self.sessions.from_editor(message)
             if method is None and "id" in message and self._comes_second(message["id"]):
                 continue
-            self.agent.write(line)
+            if method is None and (alias := text(message, "id")) in self.aliases:
+                self.agent.write(encoded(message | {"id": self.aliases.pop(alias)}))
+            else:
+                self.agent.write(line)
             if method == "session/prompt":
                 start(self.gate.note, self.sessions.run(params))
             elif method == "session/cancel":
@@ -64,9 +69,10 @@ class Proxy:
         self.agent.close()
 
     def read_agent(self, lines: IO[bytes]) -> None:
-        for line in lines:
+        for received in lines:
             self.relaying = True
-            message = parsed(line)
+            message = parsed(received)
+            line = encoded(message) if self._rename(message) else received
             method, params = message.get("method"), part(message, "params")
             self.sessions.from_agent(message)
             if method == "session/request_permission" and "id" in message and repr(message["id"]) not in self.requests:
@@ -78,6 +84,20 @@ class Proxy:
                     self._show(held)  # the editor then answers it as cancelled
                 self.editor.write(line)
             self.relaying = False
+
+    def _rename(self, message: Json) -> bool:
+        """The editor may yet answer a withdrawn request, so another with the same id reaches it under a new one."""
+        params, earlier = part(message, "params"), self.requests.get(repr(message.get("id")))
+        if "method" in message and "id" in message and earlier and earlier.answered:
+            message["id"] = str(uuid4())
+            self.aliases[message["id"]] = earlier.id
+            return True
+        if message.get("method") == "$/cancel_request":
+            for alias, own in list(self.aliases.items()):
+                if own == params.get("requestId"):
+                    params["requestId"] = alias
+                    return True
+        return False
 
     def _ask(self, request: Request, question: Json) -> None:
         timer = threading.Timer(PATIENCE, self._show, [request])
@@ -111,7 +131,7 @@ class Proxy:
             request.answered = True
             if not request.shown:
                 del self.requests[repr(request.id)]
-        self.agent.send(id=request.id, result={"outcome": outcome})
+        self.agent.send(id=self.aliases.pop(str(request.id), request.id), result={"outcome": outcome})
         if request.shown:
             self.editor.send(method="$/cancel_request", params={"requestId": request.id})
 
@@ -147,6 +167,10 @@ def parsed(line: bytes) -> Json:
     except (ValueError, RecursionError):
         return {}
     return message if isinstance(message, dict) else {}
+
+
+def encoded(message: Json) -> bytes:
+    return json.dumps(message).encode() + b"\n"
 
 
 def start(work: Callable[..., None], *arguments: Any) -> None:

@@ -173,3 +173,22 @@ def test_the_agent_gets_one_answer_when_both_come_at_once():
         withdrawn = line(method="$/cancel_request", params={"requestId": id}) in editor.lines
         assert withdrawn == (agent.lines[id] == answer(id, "yes"))
     assert not middle.requests
+
+
+@pytest.mark.parametrize("again", [request(), line(id=1, method="fs/read_text_file", params={})])
+def test_an_id_used_again_gets_its_own_answer_and_not_that_of_the_withdrawn_request(again):
+    gate = Scripted(threading.Event(), shows=True)
+    gate.ready.set()
+    middle, editor, agent = between(gate)
+    middle.read_agent([request()])
+    until(lambda: len(editor.lines) == 2)
+    gate.ask = lambda question, waiting: None
+    middle.read_agent([again])
+    shown = json.loads(until(lambda: editor.lines[2:])[0])
+    assert shown | {"id": 1} == json.loads(again)
+    middle.read_agent([line(method="$/cancel_request", params={"requestId": 1})])
+    assert json.loads(editor.lines[3])["params"] == {"requestId": shown["id"]}
+    middle.read_editor([answer(1, "late"), answer(shown["id"], "new")])
+    assert agent.lines == [answer(1, "yes"), answer(1, "new")]
+    assert not middle.requests
+    assert not middle.aliases
