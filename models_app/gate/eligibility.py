@@ -3,7 +3,7 @@
 import re
 
 from . import paths
-from .call import Call, strings
+from .call import Call, Origin, strings
 from .shell.read_only import MAX_FOLDERS
 from .shell.scan import Scanner
 from .verdict import Reason
@@ -33,14 +33,23 @@ def ineligible(call: Call) -> Reason | None:
     named = named_paths(call)
     if reason := paths.guarded(named, call) if named else Reason.TOO_LARGE:
         return reason
+    command = _command_text(call)
     for pattern, reason in (
         (CREDENTIAL_COMMAND, Reason.CREDENTIALS),
         (SETTINGS_COMMAND, Reason.AGENT_SETTINGS),
         (CAPSITE_COMMAND, Reason.CAPSITE_DATA),
     ):
-        if pattern.search(call.command or ""):
+        if pattern.search(command):
             return reason
     return None
+
+
+def _command_text(call: Call) -> str:
+    """An agent may give its command only as a title, under another key, or to a shell that is not parsed here."""
+    runs = call.kind == "execute" or (call.origin is Origin.CLAUDE_CODE and "command" in call.arguments)
+    if call.command is None and runs:
+        return " ".join([call.tool, *(text for _, text in strings(call.input))])
+    return call.command or ""
 
 
 def named_paths(call: Call) -> set[str]:
