@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -30,6 +30,7 @@ MB = 2**20
 MAX_FILE = 20 * MB
 MAX_TEXT = 2 * MB
 MAX_REQUEST = 100 * MB
+MAX_STORED = 2048 * MB  # for one user
 MAX_FILES = 10
 UNSENT_FOR = timedelta(days=7)
 TEXT = "text/plain"
@@ -85,11 +86,18 @@ def add(conversation: Conversation, upload: "File[bytes]") -> Attachment:
         if unsent(conversation).count() >= MAX_FILES:
             message = _("A message can hold %(limit)d files. Send these first, or remove one.")
             raise Refusal("too-many-files", message % {"limit": MAX_FILES}, 413)
+        if size_of(Attachment.objects.filter(user=conversation.user_id)) + len(data) > MAX_STORED:
+            message = _("Your files would come to more than 2 GB. Delete chats whose files you no longer need.")
+            raise Refusal("storage-full", message, 413)
         attachment = conversation.attachments.create(
             user_id=conversation.user_id, name=name, mime=mime, size=len(data), data=data, unsent=True
         )
     changed(conversation)
     return attachment
+
+
+def size_of(stored: QuerySet[Attachment]) -> int:
+    return int(stored.aggregate(total=Sum("size", default=0))["total"])
 
 
 def changed(conversation: Conversation) -> None:

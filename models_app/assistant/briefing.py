@@ -77,7 +77,8 @@ def to_wire(history: list[Message], files: dict[str, wire.Part]) -> list[wire.Me
         if message.role == "user":
             messages.append(wire.Message("user", parts))
         elif message.role == "summary":  # a model's words, so they never pass for the user's
-            messages += [wire.Message("user", [wire.Text(RECAP)]), wire.Message("assistant", [wire.Text(message.text)])]
+            recap = wire.Text(RECAP, {"recap": True})  # the state tells the gate that the user did not ask this
+            messages += [wire.Message("user", [recap]), wire.Message("assistant", [wire.Text(message.text)])]
         else:
             origin = "{provider}/{model}".format(**message.route) if message.route else ""
             messages.append(wire.Message("assistant", parts, origin))

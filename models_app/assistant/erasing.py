@@ -9,8 +9,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from models_app import events
+from models_app.gate import answers
 from models_app.models import Conversation, Message, User
 from models_app.models.card import Card
+from models_app.models.found import Move
 from models_app.models.note import Note
 from models_app.refusal import Refusal
 
@@ -30,9 +32,12 @@ def erase(user: User, *, account: bool) -> None:
     user_id = user.pk
     if account and user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user_id):
         raise Refusal("last-admin", _("You are the only admin. Make someone else an admin first."), 409)
+    Move.objects.filter(user=user).delete()  # first, as this stops an import
     running = Message.objects.filter(conversation__user=user, status=Message.Status.RUNNING)
     for conversation_id in running.values_list("conversation", flat=True):
         events.publish(events.conversation(conversation_id), "stop")
+    for card in user.cards.filter(state=Card.State.WAITING, run__conversation=None).select_related("run"):
+        answers.close(card, Card.State.HANDED_BACK)  # or its agent would go on waiting
     for kind, size in BATCHES.items():
         _thin_out(kind._default_manager.filter(user=user_id), size)
     with transaction.atomic():
@@ -44,5 +49,5 @@ def erase(user: User, *, account: bool) -> None:
                 if any(field.name == "user" for field in model._meta.fields):
                     model._default_manager.filter(user=user).delete()
             User.objects.filter(pk=user_id).update(default_route=None, instructions="")
-    for name in ("conversations", "health", "thread"):
+    for name in ("conversations", "health", "thread", "cards", "runs"):
         events.publish(events.user(user_id), name)

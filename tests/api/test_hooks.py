@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from capsite.client import CapsiteError
 from models_app import events, lifecycle
 from models_app.api import api
+from models_app.assistant import erasing
 from models_app.gate import cards
 from models_app.models.card import Card, Run
 from tests.fakes.claude_code import ALLOW, hook, last_record, waiting_card  # noqa: F401
@@ -196,3 +197,11 @@ def test_bodies_and_replies_have_the_types_of_the_claude_agent_sdk(hook, judge):
         check(types.SyncHookJSONOutput, reply := hook.post(body).json())
         check(types.PermissionRequestHookSpecificOutput, reply["hookSpecificOutput"])
         assert result(**reply["hookSpecificOutput"]["decision"]).behavior == result().behavior
+
+
+def test_deleting_ones_data_hands_a_waiting_call_back_at_once(hook, sdk, user):
+    asked = hook.later()
+    waiting_card(sdk)
+    erasing.erase(user, account=False)
+    assert asked.result(5) == {}
+    assert not Card.objects.exists()

@@ -167,3 +167,40 @@ def test_instructions_and_planning_shape_the_request(sdk, chat, fake, monkeypatc
     sdk.wait(chat)
     assert len(fake.posts[-1].body["tools"]) == 2
     assert briefing.PLANNING not in sent(fake)
+
+
+def test_a_users_files_have_a_limit_that_deleting_a_chat_frees(sdk, chat, stranger, monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_STORED", 10)
+    sdk.ask(chat, "Read", [sdk.attach(chat, "a", b"x" * 10)])
+    stranger.attach(stranger.create_conversation(), "a", b"x")
+    other = sdk.create_conversation()
+    assert refusal(sdk.attach, other, "b", b"x").code == "storage-full"
+    sdk.delete_conversation(chat)
+    assert sdk.get_attachment(sdk.attach(other, "b", b"x")) == b"x"
+
+
+def test_the_gate_does_not_take_a_summary_for_a_request(sdk, chat, fake, monkeypatch):
+    async def run():
+        return "ok"
+
+    tools.supply(monkeypatch, chat, tools.tool("change", run))
+    asked = tools.clear_all(monkeypatch)
+    sdk.ask(chat, "One")
+    sdk.compact(chat)
+    sdk.wait(chat)
+    fake.queue(tool_calls(("change", {})))
+    sdk.ask(chat, "Two")
+    assert [list(call.prompts) for call, _key in asked] == [["Two"]]
+
+
+def test_an_edit_starts_from_a_summary_only_if_it_comes_after_it(sdk, chat, fake):
+    sdk.ask(chat, "One")
+    fake.queue(answer("The gist"))
+    sdk.compact(chat)
+    sdk.wait(chat)
+    sdk.ask(chat, "Two")
+    before, _answer, _summary, after, _last = sdk.get_conversation(chat)["messages"]
+    for message, history in [(after, [briefing.RECAP, "The gist"]), (before, [])]:
+        sdk.edit_message(chat, message["id"], "New")
+        sdk.wait(chat)
+        assert [each["content"] for each in fake.posts[-1].body["messages"][1:]] == [*history, "New"]

@@ -26,6 +26,7 @@ from models_app.assistant.moving import exporting  # noqa: E402
 from models_app.assistant.moving.checking import Checker  # noqa: E402
 from models_app.assistant.moving.saving import Saver  # noqa: E402
 from models_app.models import Message, User  # noqa: E402
+from models_app.models.found import Move  # noqa: E402
 from models_app.views.tags import conversation_list  # noqa: E402
 from tests.bench.zipf import CHINESE, ENGLISH, words  # noqa: E402
 
@@ -74,6 +75,7 @@ def main():
         print(f"{COUNT * 10} messages, {file.tell() // 2**20} MB; peak before the import {peak()} MB")
         checker = Checker(spool, blobs)
         report("checking", checker.run([("export.json", file)]))
+        Move.objects.get_or_create(user=user)
         report("saving", Saver(user.pk, checker).run())
 
     def find(query):

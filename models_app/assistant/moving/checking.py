@@ -1,7 +1,7 @@
 """The first pass of an import. It reads every item and changes nothing, so that a bad file can be refused whole."""
 
 import pickle
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
@@ -36,6 +36,7 @@ class Checker:
     def __init__(self, spool: IO[bytes], blobs: IO[bytes]) -> None:
         self.spool, self.blobs = spool, blobs
         self.files: dict[str, Kept] = {}
+        self.attached: dict[str, set[str]] = defaultdict(set)  # the ids of each chat's files, by its origin
         self.tally: Counter[str] = Counter()
         self.file, self.item = "", 0  # where it is reading
 
@@ -104,9 +105,10 @@ class Checker:
         if len(fields["messages"]) > records.MAX_MESSAGES:
             raise Unreadable("item-too-large")
         chat = records.Chat.model_validate(storable_json(fields))
-        for part in (part for said in chat.messages for part in said.parts):
-            if part["type"] == "attachment" and part["id"] not in self.files:
+        for part in (part for said in chat.messages for part in said.parts if part["type"] == "attachment"):
+            if part["id"] not in self.files:
                 raise Unreadable("attachment", part["name"])
+            self.attached[chat.origin].add(part["id"])
         return chat if chat.messages else None
 
     def keep(self, file: records.File) -> None:

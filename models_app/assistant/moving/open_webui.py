@@ -15,7 +15,7 @@ SOURCE = "Open WebUI"
 _FOLD = re.compile(
     r'<details type="(?:reasoning|tool_calls|code_interpreter)"([^<>]*)>\s*(?:<summary>[^<]*</summary>)?'
 )
-_ATTRIBUTE = re.compile(r' (?:name|arguments|result)="([^"]*)"')
+_ATTRIBUTE = re.compile(r' (?:name|arguments|result|output)="([^"]*)"')
 _QUOTE = re.compile(r"^> ?", re.MULTILINE)
 
 
@@ -45,13 +45,15 @@ def _node(message: Json, parent: str | None) -> Node:
     if role == "user":
         node.say(_text(message.get("content")))
         return node
-    for step in message.get("output") or []:
+    steps = message["output"] if isinstance(message.get("output"), list) else []
+    for step in steps:
         if step.get("type") == "message":
             node.say(_text(step.get("content")))
         else:
+            node.say(step.get("code"), "reasoning")
             said = _text(step.get("content") or step.get("summary") or step.get("output"))
             node.say(said or f"{string(step.get('name'))} {json_text(step.get('arguments'))}", "reasoning")
-    if not message.get("output"):
+    if not any(step.get("type") == "message" and _text(step.get("content")) for step in steps):
         _unfold(node, _text(message.get("content")))
     if error := message.get("error"):
         cause = json_text(dig(error, "content") or error)[:500]
@@ -63,7 +65,7 @@ def _node(message: Json, parent: str | None) -> Node:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        return "".join(string(part.get("text")) for part in content)
+        return "".join(json_text(part.get("text")) for part in content)
     return json_text(content)
 
 

@@ -18,6 +18,7 @@ REASONS = {
     "locked": _("It is protected by a password. Remove the password and import it again."),
     "bomb": _("It unpacks to far more than a real export. Unzip it and choose the conversations files."),
     "no-json": _("This zip holds no conversations.json. Unzip it and choose the JSON files with your chats."),
+    "storage-full": _("Your files would come to more than 2 GB. Delete chats whose files you no longer need."),
     "attachment": _("The attachment “%(detail)s” is missing, too large or of a type that capsite does not take."),
 }
 

@@ -89,7 +89,7 @@ class Attached(TypedDict):
 KINDS = {
     "user": {"text", "attachment"},
     "assistant": {"text", "reasoning", "tool_call", "tool_result"},
-    "summary": {"text", "reasoning"},
+    "summary": {"text", "reasoning", "tool_call", "tool_result"},  # a model may call a tool that it was not offered
 }
 
 

@@ -11,12 +11,14 @@ from django.db import transaction
 from models_app.capabilities.jobs import JOBS
 from models_app.models import Conversation, Message, Route, Slot, User
 from models_app.models.attachment import Attachment
+from models_app.models.found import Move
 from models_app.models.note import Note
 from models_app.notes import editing
 
-from .. import search, titles
+from .. import attachments, search, titles
 from . import records
 from .checking import Checker
+from .problems import Unreadable
 
 BATCH = 100_000  # characters in one transaction, since it holds up every other writer
 ROW = 2500  # what a message weighs besides its text
@@ -33,6 +35,7 @@ class Saver:
 
     def run(self) -> Iterator[float]:
         """Yields how far it has come, and never inside a transaction."""
+        yield from self.require_room()
         spool, total = self.checked.spool, self.checked.tally["kept"]
         spool.seek(0)
         for done in range(total):
@@ -45,8 +48,27 @@ class Saver:
                     self.account(account)
             yield (done + 1) / total
 
+    def require_room(self) -> Iterator[float]:
+        """Each chat gets its own copy of a file. What a chat holds from an earlier import is not counted again."""
+        total = attachments.size_of(Attachment.objects.filter(user=self.user_id))
+        for origin, ids in self.checked.attached.items():
+            earlier = self.earlier(origin)
+            held = attachments.size_of(earlier.attachments.all()) if earlier else 0
+            total += max(0, sum(self.checked.files[each].size for each in ids) - held)
+            if total > attachments.MAX_STORED:
+                raise Unreadable("storage-full")
+            yield 0
+
+    @transaction.atomic
+    def called_off(self) -> bool:
+        """Whether the user is deleting their data. If not, a deletion waits for the caller's transaction."""
+        return not Move.objects.select_for_update().filter(user=self.user_id)
+
+    @transaction.atomic
     def account(self, account: records.Account) -> None:
         """Fills only what is unset. Delegating approvals is a choice that no file makes."""
+        if self.called_off():
+            return
         user = User.objects.filter(pk=self.user_id)
         user.filter(instructions="").update(instructions=account.instructions)
         if account.default_route:
@@ -57,7 +79,9 @@ class Saver:
 
     def note(self, note: records.Note) -> None:
         if not Note.objects.filter(user=self.user_id, title=note.title, body=note.body, created_at=note.created_at):
-            editing.insert(Note(user_id=self.user_id, **note.model_dump()))
+            editing.insert(new := Note(user_id=self.user_id, **note.model_dump()))
+            if self.called_off():  # asked afterwards, as cutting a note into passages is too slow for a transaction
+                new.delete()
             self.counts["notes"] += 1
 
     def earlier(self, origin: str) -> Conversation | None:
@@ -106,6 +130,8 @@ class Saver:
 
     @transaction.atomic
     def write(self, conversation: Conversation, chat: records.Chat, batch: list[Message], leaf: Message) -> None:
+        if self.called_off():
+            return
         if conversation._state.adding:
             conversation.title = conversation.title or titles.first_line(batch[0].text) or "…"
             conversation.save(force_insert=True)

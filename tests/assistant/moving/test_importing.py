@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import threading
 import zipfile
 from base64 import b64encode
 from datetime import UTC, datetime
@@ -8,16 +9,17 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+from django.core.files.base import ContentFile
 
 from capsite.client import CapsiteError
-from models_app.assistant import conversations
-from models_app.assistant.moving import files, saving
+from models_app.assistant import attachments, conversations, erasing
+from models_app.assistant.moving import files, importing, open_webui, saving
 from models_app.assistant.moving.checking import Checker
 from models_app.assistant.moving.problems import Unreadable
 from models_app.models import Conversation, Message, Slot, User
 from models_app.models.attachment import Attachment
 from tests.assistant.history import grow
-from tests.fakes.provider import answer, delta
+from tests.fakes.provider import answer, delta, error, tool_calls
 
 CHATGPT = Path(__file__).with_name("conversations.json")
 OPEN_WEBUI = Path(__file__).with_name("open_webui.json")
@@ -259,3 +261,73 @@ def test_any_wrong_value_is_read_or_refused_in_words():
         except Unreadable as error:
             outcomes.add(error.code)
     assert {None, "invalid"} <= outcomes
+
+
+def test_open_webuis_steps_keep_code_results_and_the_answer():
+    def parts(**message):
+        return open_webui.read({"messages": [{"role": "assistant", **message}]})["messages"][0]["parts"]
+
+    steps = [
+        {"type": "reasoning", "summary": None, "content": [{"type": "output_text", "text": "Hm."}]},
+        {"type": "function_call", "name": "count", "arguments": "{}"},
+        {"type": "function_call_output", "output": [{"type": "input_text", "text": 3}, {"type": "input_image"}]},
+        {"type": "open_webui:code_interpreter", "code": "print(4)", "output": "4"},
+    ]
+    said = {"type": "message", "content": [{"type": "output_text", "text": "Four."}]}
+    whole = [{"type": "reasoning", "text": "Hm.\n\ncount {}\n\n3\n\nprint(4)\n\n4"}, {"type": "text", "text": "Four."}]
+    assert parts(output=[*steps, said], content="Four.") == parts(output=steps, content="Four.") == whole
+    assert parts(output="odd", content="Four.") == whole[1:]
+
+
+def test_a_chat_that_has_been_through_everything_goes_on_after_an_import(sdk, stranger, chat, fake, tmp_path):
+    fake.queue(tool_calls(("nothing", {})), answer("Read."), error(401), tool_calls(("nothing", {})), answer("Gist"))
+    sdk.ask(chat, "One", [sdk.attach(chat, "a.txt", "茶".encode("utf-16"))])
+    sdk.ask(chat, "Two")
+    sdk.compact(chat)
+    assert sdk.wait(chat)["status"] == "failed"
+    sdk.retry(chat)
+    sdk.wait(chat)
+    sdk.ask(chat, "Three", [sdk.attach(chat, "b.txt", b"tea")])
+    sdk.edit_message(chat, sdk.get_conversation(chat)["messages"][-2]["id"], "Four")
+    sdk.wait(chat)
+    sdk.export_data(tmp_path / "all")
+    stranger.import_data(tmp_path / "all")
+    original, copy = Conversation.objects.get(pk=chat), Conversation.objects.get(user__username="grace")
+    assert (tree(copy), copy.messages.count()) == (tree(original), 10)
+    sdk.ask(chat, "Five")
+    stranger.ask(str(copy.pk), "Five")
+    assert fake.posts[-1].body["messages"] == fake.posts[-2].body["messages"]
+    assert fake.posts[-1].body["messages"][2]["content"] == "Gist"
+
+
+def test_each_copy_of_a_file_counts_toward_the_users_limit_once(sdk, file, monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_STORED", 8)
+    items = [{"capsite": "attachment", "id": FILE["id"], "name": "a", "data": b64encode(b"four").decode()}]
+    items += [own({"role": "user", "parts": [FILE]}, origin=origin) for origin in "abc"]
+    with pytest.raises(CapsiteError, match=r"storage-full: .* Nothing was imported"):
+        sdk.import_data(file(items))
+    assert not Conversation.objects.exists()
+    assert sdk.import_data(file(items[:3]))["counts"]["added"] == 2
+    assert sdk.import_data(file(items[:3]))["counts"]["unchanged"] == 2
+
+
+@pytest.mark.parametrize(
+    ("step", "item"),
+    [
+        ("write", chain(2)),
+        ("note", {"capsite": "note", "title": "t", "body": "b", "created_at": THEN, "updated_at": THEN}),
+        ("account", {"capsite": "account", "version": 1, "slots": {"utility": None}}),
+    ],
+)
+def test_nothing_lands_after_the_user_has_deleted_their_data(site, user, monkeypatch, step, item):
+    write, ended = getattr(saving.Saver, step), threading.Event()
+
+    def erase_first(*arguments):
+        erasing.erase(user, account=False)
+        write(*arguments)
+        ended.set()
+
+    monkeypatch.setattr(saving.Saver, step, erase_first)
+    importing.start(user.pk, [ContentFile(json.dumps([item]).encode(), "f")])
+    assert ended.wait(10)
+    assert (user.conversations.count(), user.notes.count(), user.slots.count()) == (0, 0, 0)
