@@ -1,5 +1,6 @@
 """Every string in the code and the templates has a Chinese translation, and no translation is left over."""
 
+import ast
 import io
 import re
 from collections import defaultdict
@@ -59,3 +60,17 @@ def test_a_string_has_one_translation_with_the_same_placeholders():
     for (_context, text), translations in translated().items():
         assert len(translations) == 1, text
         assert set(PLACEHOLDER.findall(*translations)) == set(PLACEHOLDER.findall(text)), text
+
+
+def test_no_string_hides_in_an_f_string():
+    """Before Python 3.12, the extractor does not look there."""
+    hidden = [
+        f"{path}:{call.lineno}"
+        for folder in ("capsite", "models_app")
+        for path in (ROOT / folder).rglob("*.py")
+        for text in ast.walk(ast.parse(path.read_text()))
+        if isinstance(text, ast.JoinedStr)
+        for call in ast.walk(text)
+        if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in KEYWORDS
+    ]
+    assert hidden == []

@@ -72,7 +72,7 @@ def _table(families: list[list[Row]], providers: list[Provider]) -> SafeString:
     """Written here, where equal cells are made once: a template takes ten times as long over 500 models."""
     names = {provider.id: escape(provider_name(provider)) for provider in providers}
     kinds = {kind: f" · {label}" for kind, label in KINDS.items() if kind != "chat"}
-    unknown = f'<td class="unknown">{escape(_("Unknown"))}'
+    unknown = '<td class="unknown">' + escape(_("Unknown"))
     origins = cache(origin)
     cells: dict[str, str] = {}
 
