@@ -56,6 +56,7 @@ dialog.addEventListener("mousedown", ({ target, offsetX: x, offsetY: y }) => {
 function markCurrentPage() {
   for (const link of document.querySelectorAll("#sidebar a.row, .tabs a")) {
     if (link.pathname === location.pathname) link.ariaCurrent = "page";
+    else if (link.closest(".places") && location.pathname.startsWith(`${link.pathname}/`)) link.ariaCurrent = "true";
   }
 }
 markCurrentPage();
