@@ -21,6 +21,7 @@ function connect() {
   source.onopen = () => {
     offline.hidden = true;
     if (missed) refreshAll();
+    else fire("download"); // one that began just before this page may have ended before its stream was up
     missed = false;
     body.dataset.connected = "";
   };
