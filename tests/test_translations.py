@@ -7,7 +7,8 @@ from collections import defaultdict
 
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from babel.messages.pofile import escape, read_po
-from django.utils.translation import templatize
+from django.contrib.auth.password_validation import MinimumLengthValidator
+from django.utils.translation import override, templatize
 
 from tests.helpers import ROOT
 
@@ -74,3 +75,8 @@ def test_no_string_hides_in_an_f_string():
         if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in KEYWORDS
     ]
     assert hidden == []
+
+
+def test_a_short_password_is_refused_in_chinese():
+    with override("zh-hans"):
+        assert MinimumLengthValidator().get_error_message() == "密码太短，至少需要 8 个字符。"

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from models_app import background
@@ -40,6 +40,13 @@ def claim_token() -> str:
 
 def unclaimed() -> bool:
     return not User.objects.filter(is_superuser=True).exists()
+
+
+# Django's own catalogue has no Chinese for this message of its password check, so ours supplies it.
+ngettext_lazy(
+    "This password is too short. It must contain at least %d character.",
+    "This password is too short. It must contain at least %d characters.",
+)
 
 
 class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
