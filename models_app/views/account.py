@@ -77,6 +77,7 @@ def account(request: Request) -> HttpResponse:
             response["Clear-Site-Data"] = '"storage"'  # drafts
             return response
         erase.add_error("password", gettext("That is not your password. Nothing was deleted."))
+        erase.fields["password"].widget.attrs["autofocus"] = True  # or the error is out of sight
     return render(request, "account/account.html", {"password": password, "erase": erase})
 
 

@@ -25,8 +25,8 @@ def find(items, wanted):
 COUNTED = event({"choices": [], "usage": {"prompt_tokens": 1200, "completion_tokens": 180}})
 PAGES = """/welcome /settings /settings/instructions /settings/data /settings/usage /settings/agents /settings/tokens
 /notes /notes?q=search /notes/new /approvals /approvals/records /settings/allowed-tools /matrix /matrix/probes /api/docs
-/nowhere /admin/ /admin/models_app/provider/lab/change/""".split()
-ADMIN = "provider/ provider/add/ model/ user/ user/add/ invitation/ denyrule/add/ toolserver/ toolserver/add/".split()
+/nowhere /admin/ /admin/models_app/provider/lab/change/"""
+ADMIN = "provider/ provider/add/ model/ user/ user/add/ invitation/ denyrule/add/ toolserver/ toolserver/add/"
 # Left to itself, axe copies style sheets inline, which the CSP forbids. None of its default rules reads those copies.
 OPTIONS = {"resultTypes": ["violations"], "preload": {"assets": ["media"]}}
 CHAT_DIALOGS = {
@@ -67,8 +67,8 @@ def tour(page, site, furnished):
         page.locator(opener).first.dispatch_event("click")
         page.wait_for_selector("dialog[open]")
 
-    admin = [f"/admin/models_app/{path}" for path in [*ADMIN, f"model/{model}/change/"]]
-    for path in ["/", *PAGES, *admin, f"{note}/edit", note, chat]:
+    admin = [f"/admin/models_app/{path}" for path in [*ADMIN.split(), f"model/{model}/change/"]]
+    for path in ["/", *PAGES.split(), *admin, f"{note}/edit", note, chat]:
         assert page.goto(site + path).status == (404 if path == "/nowhere" else 200), path
         yield path
     assert page.locator(".approval").is_visible()
