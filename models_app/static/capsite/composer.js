@@ -202,11 +202,13 @@ function lock() {
 }
 body.addEventListener("htmx:afterSettle", lock);
 body.addEventListener("stream:thread", () => queueMicrotask(lock));
-body.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.target?.id !== "notices" || detail.successful) return;
-  delete $("#seat").dataset.routable;
-  lock();
-});
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  body.addEventListener(failure, ({ detail }) => {
+    if (detail.target?.id !== "notices") return;
+    delete $("#seat").dataset.routable;
+    lock();
+  });
+}
 lock();
 const draft = prompt.value || localStorage.getItem(draftKey);
 if (draft) write(draft);
