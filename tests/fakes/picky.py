@@ -8,6 +8,7 @@ from models_app.models import Provider
 from models_app.providers import discovery, keys
 from models_app.providers.editing import save_provider
 from models_app.providers.presets import PRESETS, normalize_base_url
+from models_app.providers.probe.measures import SQUARES
 
 from . import strict
 from .provider import Response, answer, delta, error
@@ -39,7 +40,7 @@ class Picky:
     efforts: tuple | None = None  # None takes any word
     tools: bool = True
     calls: bool = True
-    images: str = "sees"  # or "drops", or "refuses"
+    images: str = "sees"  # or "drops", "guesses", "refuses"
     frank: bool = False
 
     def __call__(self, seen):
@@ -47,7 +48,7 @@ class Picky:
             return error(400, problem if self.frank else "Bad request")
         last = seen.body["messages"][-1]
         if isinstance(last["content"], list):
-            return answer("Green." if self.images == "sees" else "I see no image.")
+            return answer({"sees": colour_in(seen), "guesses": "Green."}.get(self.images, "I see no image."))
         if not (self.calls and seen.body.get("tools") and last["role"] == "user"):
             return answer("OK")
         details = [{"type": "reasoning.text", "text": "Hm.", "signature": "c2ln"}]
@@ -69,3 +70,7 @@ class Picky:
             if self.images == "refuses" and isinstance(message["content"], list):
                 return "No image input"
         return None
+
+
+def colour_in(seen):
+    return next((f"{colour.title()}." for colour, png in SQUARES.items() if png in str(seen.body)), "")

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from models_app import background, events
-from models_app.models import Model
-from models_app.models.probe import SILENCE, ProbeRun
+from models_app.models import Model, ProbeRun
+from models_app.models.probe import SILENCE
 
 from . import runs
 from .trials import Probe

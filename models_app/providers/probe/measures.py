@@ -15,11 +15,13 @@ MADE_UP_LEVEL = "purple"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 WEATHER = Tool(PLAIN, "Get the current weather in a city", CITY)
 QUESTION = Message("user", [Text(f"What is the weather in Paris? Call the {PLAIN} tool.")])
-GREEN_SQUARE = Media(
-    "image/png",
-    "iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAIAAAAlC+aJAAAATElEQVR42u3PQQkAAAgAseufwqhG8C0MVmA1/SYgICAgICAgICAgICAg"
-    "ICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgcFlT0gCXrcLQywAAAABJRU5ErkJggg==",
-)
+SQUARES = {  # PNG files
+    "green": "iVBORw0KGgoAAAANSUhEUgAAAEAAAABAAQMAAACQp+OdAAAAA1BMVEUAoAAJfYEzAAAAD0lE"
+    "QVR42mNgGAWjgHwAAAJAAAHgTR1EAAAAAElFTkSuQmCC",
+    "yellow": "iVBORw0KGgoAAAANSUhEUgAAAEAAAABAAQMAAACQp+OdAAAAA1BMVEX/8AANXuiKAAAAD0lE"
+    "QVR42mNgGAWjgHwAAAJAAAHgTR1EAAAAAElFTkSuQmCC",
+}
+COLOUR = re.compile(r"\b(red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)\b")
 
 
 async def _measure(trials: Trials) -> list[Finding]:
@@ -80,14 +82,16 @@ def _signed(part: Part) -> bool:
 
 
 async def _images(trials: Trials) -> bool:
-    """Some servers take an image and drop it, so the model has to say what it sees."""
+    """Some servers take an image and drop it, so the model has to say what it sees: twice, as one can be guessed."""
     question = Text("What colour is this image? Answer with one English word.")
-    reply = await trials.attempt("image/png", trials.request(Message("user", [question, GREEN_SQUARE])), "image|vision")
-    if reply is None:
-        await trials.control(trials.request(Message("user", [question])))
-        return False
-    if "green" not in said(reply).lower():
-        raise Inconclusive("not-seen")
+    for colour, png in SQUARES.items():
+        request = trials.request(Message("user", [question, Media("image/png", png)]))
+        reply = await trials.attempt("image/png", request, "image|vision")
+        if reply is None:
+            await trials.control(trials.request(Message("user", [question])))
+            return False
+        if set(COLOUR.findall(said(reply).lower())) != {colour}:
+            raise Inconclusive("not-seen")
     return True
 
 

@@ -79,6 +79,7 @@ def test_any_rule_of_characters_and_length_is_recovered(lab, fake):
         (Picky(tools=False), {"tools": False, "tool_name_rule": None, "reasoning_passback": None}),
         (Picky(names="mcp_.+", frank=True), {"tools": None}),
         (Picky(images="drops"), {"images": None}),
+        (Picky(images="guesses"), {"images": None}),
         (Picky(efforts=("low", "high")), {"effort_levels": ["low", "high"]}),
         (Picky(efforts=("none",)), {"effort_levels": []}),
     ],
