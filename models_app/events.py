@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ STREAMS = "streams"  # the open event streams of this process
 MISSED = "missed"  # every mailbox gets this when events from other processes may have been lost
 
 _listeners: dict[str, tuple[Listener, ...]] = {}
+_last_heard: dict[str, dict[str, float]] = {}
 _mailboxes: set["Mailbox"] = set()
 _lock = threading.Lock()
 forward: Callable[[str, str, Any], None] | None = None  # to the other processes; relay.py sets it
@@ -37,8 +39,16 @@ def publish(topic: str, name: str, data: Any = None) -> None:
 
 def deliver(topic: str, name: str, data: Any = None) -> None:
     """Calls the topic's listeners in this process: now, and on this thread."""
+    if topic == EVERYONE or topic.startswith("user:"):
+        _last_heard.setdefault(topic, {})[name] = time.time()
     for listener in _listeners.get(topic, ()):
         listener(name, data)
+
+
+def heard_since(moment: float, user_id: int) -> set[str]:
+    """What happened between the making of a page and the opening of its stream."""
+    topics = (_last_heard.get(topic, {}).copy() for topic in (EVERYONE, user(user_id)))
+    return {name for heard in topics for name, at in heard.items() if at >= moment}
 
 
 def audience(topic: str) -> int:

@@ -1,5 +1,6 @@
 """Following a user's events and one conversation's answer, for the page and the API alike."""
 
+import math
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 from uuid import UUID
@@ -20,14 +21,16 @@ class Thread(NamedTuple):
     live: drafts.Live | None
 
 
-async def follow(user_id: int, conversation_id: UUID | None) -> AsyncIterator[Thread | list[Delta] | str]:
+async def follow(
+    user_id: int, conversation_id: UUID | None, since: float = math.inf
+) -> AsyncIterator[Thread | list[Delta] | str]:
     """Yields a Thread first and at each change, batches of deltas, the names of other events, and "ping" when idle.
 
     The follower reads the turn's own list of deltas at its own pace, so it can never slow the turn.
     """
     topic = events.conversation(conversation_id)
     with events.mailbox(events.STREAMS, events.EVERYONE, events.user(user_id), topic) as mailbox:
-        names = {"thread"}
+        names = {"thread", *events.heard_since(since, user_id)}
         deltas: list[Delta] = []
         seen = 0
         while "closing" not in names:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -30,6 +31,7 @@ class PageMiddleware(LoginRequiredMiddleware):
     def process_view(self, request: Any, view_func: Callable[..., Any], *args: Any) -> HttpResponseBase | None:
         if request.resolver_match.namespace == "api":
             return None  # it also takes tokens, and checks both itself
+        request.began_ms = int(time.time() * 1000)  # the page's stream tells it of every event since
         refused = super().process_view(request, view_func, *args)
         return HttpResponseClientRedirect(resolve_url("login")) if refused and request.htmx else refused
 

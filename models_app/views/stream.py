@@ -1,6 +1,7 @@
 """The one event stream that a tab holds. static/capsite/stream.js is its other end."""
 
 import asyncio
+import math
 import zlib
 from collections.abc import AsyncIterator
 from functools import partial
@@ -43,10 +44,10 @@ class Screen:
         return None
 
 
-async def _updates(user: User, screen: Screen | None) -> AsyncIterator[str]:
+async def _updates(user: User, screen: Screen | None, since: float) -> AsyncIterator[str]:
     yield ":\n\n"
     kind, markdown = "", Stream()
-    async for update in follow(user.pk, screen.conversation_id if screen else None):
+    async for update in follow(user.pk, screen.conversation_id if screen else None, since):
         if isinstance(update, str):
             yield sse("changed", update)
         elif isinstance(update, Thread) and screen:
@@ -76,15 +77,18 @@ async def _gzipped(events: AsyncIterator[str]) -> AsyncIterator[bytes]:
     yield packer.flush()
 
 
+def _number(request: Request, name: str) -> int | None:
+    text = request.GET.get(name, "")[:18]
+    return int(text) if text.isdecimal() else None
+
+
 def stream(request: Request, conversation_id: UUID | None = None) -> StreamingHttpResponse:
     limits.admit_stream(request.user.pk)
-    shown = request.GET.get("shown", "")[:18]
-    screen = (
-        Screen(request.user, conversation_id, int(shown) if shown.isdecimal() else None) if conversation_id else None
-    )
+    screen = Screen(request.user, conversation_id, _number(request, "shown")) if conversation_id else None
+    updates = _updates(request.user, screen, (_number(request, "since") or math.inf) / 1000)
     if "gzip" not in request.headers.get("Accept-Encoding", ""):
-        return event_stream(_updates(request.user, screen))
-    response = event_stream(_gzipped(_updates(request.user, screen)))
+        return event_stream(updates)
+    response = event_stream(_gzipped(updates))
     response["Content-Encoding"] = "gzip"
     return response
 

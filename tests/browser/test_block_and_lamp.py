@@ -89,3 +89,14 @@ def test_a_failing_chat_model_says_so_and_still_sends(open_page, sdk, chat, fake
     page.keyboard.press("Escape")
     send(page, "Again")
     expect(page.locator("#notices .notice")).to_have_count(0)
+
+
+def test_a_change_before_the_stream_is_up_is_not_missed(site, open_page, chat, lab):
+    page, held = open_page(f"/c/{chat}"), []
+    page.route("**/events?*", lambda route: held.append(route))
+    page.reload()
+    while not held:
+        page.wait_for_timeout(20)
+    lab.delete()
+    held[0].continue_()
+    expect(page.locator("#prompt")).to_be_disabled()

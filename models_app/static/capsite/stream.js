@@ -17,11 +17,11 @@ function connect() {
     return;
   }
   const shown = [...document.querySelectorAll("#thread > article:not([data-status=running])")].at(-1);
-  source = new EventSource(body.dataset.events + (shown ? `?shown=${shown.id.slice(1)}` : ""));
+  const query = new URLSearchParams({ shown: shown?.id.slice(1) ?? "", since: missed ? "" : body.dataset.began });
+  source = new EventSource(`${body.dataset.events}?${query}`);
   source.onopen = () => {
     offline.hidden = true;
     if (missed) refreshAll();
-    else fire("download"); // one that began just before this page may have ended before its stream was up
     missed = false;
     body.dataset.connected = "";
   };
