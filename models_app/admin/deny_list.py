@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext as _
 
-from models_app.models.card import DenyRule
+from models_app.models import DenyRule
 
 
 class DenyRuleForm(forms.ModelForm):  # type: ignore[type-arg]

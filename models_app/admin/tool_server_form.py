@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from models_app.assistant.toolboxes import NOTES
-from models_app.models.tool_server import ToolServer
+from models_app.models import ToolServer
 from models_app.providers import keys
 
 SECRET = re.compile(r"""(?:export\s+)?([A-Za-z_][\w-]*)\s*[:=]\s*(["']?)(.+)\2""", re.ASCII)

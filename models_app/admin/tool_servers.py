@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from models_app import background, events
 from models_app.assistant.tool import Tool
 from models_app.assistant.tool_servers import Connection, Unreachable, secrets_of
-from models_app.models.tool_server import ToolServer
+from models_app.models import ToolServer
 
 from .tool_server_form import ToolServerForm
 

@@ -8,8 +8,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from models_app.assistant.erasing import erase
-from models_app.models import Conversation, User
-from models_app.models.note import Note
+from models_app.models import Conversation, Note, User
 
 
 @admin.register(User)

@@ -18,7 +18,7 @@ from models_app.gate import access, cards, records, runs
 from models_app.gate.call import Call, Origin, strings
 from models_app.gate.paths import MAX_PATH
 from models_app.gate.verdict import Stance
-from models_app.models.card import Card, Run
+from models_app.models import Card, Run
 from models_app.refusal import Refusal
 from models_app.views.base import Request
 

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from models_app.gate import answers, records
 from models_app.gate.mask import mask
 from models_app.gate.words import why
-from models_app.models.card import Card
+from models_app.models import Card
 from models_app.views.base import Request
 
 router = Router()

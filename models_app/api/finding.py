@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from models_app.assistant import conversations, search
 from models_app.assistant.moving import importing
 from models_app.assistant.moving.problems import in_words
-from models_app.models.found import Move
+from models_app.models import Move
 from models_app.refusal import Refusal
 from models_app.views import moving
 from models_app.views.base import Request

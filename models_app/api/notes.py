@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 from ninja import Router, Schema, Status
 from typing_extensions import TypedDict
 
-from models_app.models.note import Import, Note
+from models_app.models import Import, Note
 from models_app.notes import editing, importing, search, summaries
 from models_app.providers.explain import explain
 from models_app.views.base import Request

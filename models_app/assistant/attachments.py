@@ -13,8 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import Conversation, User
-from models_app.models.attachment import Attachment, WaitingPrompt
+from models_app.models import Attachment, Conversation, User, WaitingPrompt
 from models_app.notes import files
 from models_app.providers.facts import limits_of
 from models_app.providers.offers import chat_offers

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from models_app.models import Conversation, Message, User
-from models_app.models.tool_server import ToolServer
+from models_app.models import Conversation, Message, ToolServer, User
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal
 from models_app.wire import types as wire

@@ -10,10 +10,7 @@ from django.utils.translation import gettext as _
 
 from models_app import events
 from models_app.gate import answers
-from models_app.models import Conversation, Message, User
-from models_app.models.card import Card
-from models_app.models.found import Move
-from models_app.models.note import Note
+from models_app.models import Card, Conversation, Message, Move, Note, User
 from models_app.refusal import Refusal
 
 # What a user may have much of goes this many at a time, as SQLite lets nobody else write meanwhile.

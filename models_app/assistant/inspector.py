@@ -9,8 +9,7 @@ from dataclasses import asdict
 from hashlib import blake2b
 from typing import Any
 
-from models_app.models import Message
-from models_app.models.usage import Inspection
+from models_app.models import Inspection, Message
 from models_app.providers.calls import Trace
 from models_app.providers.facts import sourced
 from models_app.providers.targets import Target, find_model

@@ -16,7 +16,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from models_app.models.tool_server import ToolServer
+from models_app.models import ToolServer
 
 MAX_TOOLS = 1000
 LOG_TAIL_BYTES = 16_384

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from models_app.models import Conversation, Message
-from models_app.models.attachment import Attachment
+from models_app.models import Attachment, Conversation, Message
 from models_app.providers.targets import Target
 from models_app.wire.types import Json
 

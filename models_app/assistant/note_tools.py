@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from models_app import background
-from models_app.models.note import Note
+from models_app.models import Note
 from models_app.notes import editing, search
 from models_app.notes.diff import diff
 from models_app.refusal import Refusal

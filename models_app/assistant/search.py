@@ -5,8 +5,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from models_app.models import Conversation, Message
-from models_app.models.found import Found
+from models_app.models import Conversation, Found, Message
 from models_app.models.terms import Piece, excerpt, terms_of
 from models_app.notes.search import MAX_QUERY
 from models_app.refusal import Refusal

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 
 from models_app import background
 from models_app.gate.call import Origin
-from models_app.models.tool_server import ToolServer
+from models_app.models import ToolServer
 from models_app.providers import keys
 from models_app.wire import types as wire
 from models_app.wire.tools import legal_name

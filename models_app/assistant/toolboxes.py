@@ -9,9 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from models_app import background, events
-from models_app.models import Conversation
-from models_app.models.card import AllowedTool
-from models_app.models.tool_server import ToolServer
+from models_app.models import AllowedTool, Conversation, ToolServer
 from models_app.providers.explain import advice
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from models_app.models import Conversation
-from models_app.models.attachment import Attachment, WaitingPrompt
+from models_app.models import Attachment, Conversation, WaitingPrompt
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal
 from models_app.wire.types import Facts, Json

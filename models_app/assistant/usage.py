@@ -8,8 +8,7 @@ from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from models_app.models import User
-from models_app.models.usage import DailyUsage
+from models_app.models import DailyUsage, User
 from models_app.providers.metering import COUNTS, Tally
 from models_app.refusal import Refusal
 

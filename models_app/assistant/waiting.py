@@ -8,8 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from models_app import background, events
-from models_app.models import Conversation, Message
-from models_app.models.attachment import WaitingPrompt
+from models_app.models import Conversation, Message, WaitingPrompt
 from models_app.refusal import Refusal
 from models_app.wire.errors import Code
 from models_app.wire.types import Json

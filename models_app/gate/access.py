@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from models_app import events
 from models_app.capabilities.slots import Capability, capability
-from models_app.models import Conversation
-from models_app.models.card import Run
+from models_app.models import Conversation, Run
 from models_app.providers import local
 
 from .verdict import Stance

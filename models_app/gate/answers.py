@@ -8,8 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import User
-from models_app.models.card import AllowedTool, Card
+from models_app.models import AllowedTool, Card, User
 from models_app.refusal import Refusal
 
 from .mask import mask

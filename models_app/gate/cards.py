@@ -15,7 +15,7 @@ from django.utils.translation import gettext_noop
 from pydantic_core import from_json
 
 from models_app import background, events
-from models_app.models.card import AllowedTool, Card, DenyRule, Run
+from models_app.models import AllowedTool, Card, DenyRule, Run
 
 from . import judges
 from .access import access_of

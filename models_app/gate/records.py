@@ -6,8 +6,7 @@ from uuid import UUID
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from models_app.models import User
-from models_app.models.card import Card, Run
+from models_app.models import Card, Run, User
 
 from .answers import lapse
 

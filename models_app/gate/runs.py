@@ -11,8 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import User
-from models_app.models.card import Card, Run
+from models_app.models import Card, Run, User
 from models_app.models.user import digest
 from models_app.refusal import Refusal
 

@@ -1,9 +1,42 @@
-from . import attachment, card, found, note, tool_server, usage  # noqa: F401
+from .attachment import Attachment, WaitingPrompt
+from .card import AllowedTool, Card, DenyRule, Run
 from .conversation import Conversation, Message
+from .found import Found, Move
 from .invitation import Invitation
+from .note import Import, Note, Passage, Space, Vector
+from .probe import ProbeRun
 from .provider import Model, Provider
 from .route import Route
 from .slot import Slot
+from .tool_server import ToolServer
+from .usage import DailyUsage, Inspection
 from .user import Token, User
 
-__all__ = ["Conversation", "Invitation", "Message", "Model", "Provider", "Route", "Slot", "Token", "User"]
+__all__ = [
+    "AllowedTool",
+    "Attachment",
+    "Card",
+    "Conversation",
+    "DailyUsage",
+    "DenyRule",
+    "Found",
+    "Import",
+    "Inspection",
+    "Invitation",
+    "Message",
+    "Model",
+    "Move",
+    "Note",
+    "Passage",
+    "ProbeRun",
+    "Provider",
+    "Route",
+    "Run",
+    "Slot",
+    "Space",
+    "Token",
+    "ToolServer",
+    "User",
+    "Vector",
+    "WaitingPrompt",
+]

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models.note import Note, Passage, Space
+from models_app.models import Note, Passage, Space
 from models_app.models.terms import terms_of
 from models_app.refusal import Refusal
 

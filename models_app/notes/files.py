@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from subprocess import DEVNULL, PIPE
 from typing import IO
 
-from models_app.models.note import Note
+from models_app.models import Note
 from models_app.providers.builtin.child import environment
 from models_app.refusal import Refusal
 

@@ -16,7 +16,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from models_app import background, events
-from models_app.models.note import Import, Note
+from models_app.models import Import, Note
 from models_app.refusal import Refusal
 
 from . import editing, files

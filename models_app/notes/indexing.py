@@ -14,8 +14,7 @@ from django.db.models.signals import post_save
 from models_app import background, events
 from models_app.capabilities import breaker
 from models_app.capabilities.slots import Capability, capability
-from models_app.models import Slot, User
-from models_app.models.note import Note, Passage, Space
+from models_app.models import Note, Passage, Slot, Space, User
 from models_app.providers import encoders
 from models_app.providers.targets import Target
 from models_app.wire.errors import OWN_INPUT, Code, ModelError

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from models_app import background
 from models_app.capabilities.slots import Capability, capability
-from models_app.models.note import Passage, Space
+from models_app.models import Passage, Space
 from models_app.models.terms import Piece, excerpt
 from models_app.providers import encoders, local
 from models_app.providers.targets import Target

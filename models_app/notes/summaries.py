@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from models_app import background, events
 from models_app.capabilities.slots import Capability, capability
-from models_app.models.note import Note
+from models_app.models import Note
 from models_app.providers import calls
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.db import transaction
 from django.db.models import F, Q
 
-from models_app.models.note import Passage, Space, Vector
+from models_app.models import Passage, Space, Vector
 from models_app.providers.targets import Target
 from models_app.wire.errors import Code, ModelError
 

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, fields
 from django.db import connection
 from django.utils import timezone
 
-from models_app.models.usage import DailyUsage
+from models_app.models import DailyUsage
 from models_app.wire.types import Usage
 
 

@@ -7,8 +7,7 @@ from django import template
 from django.db.models import Case, When
 
 from models_app.gate import access, answers, legible, records, words
-from models_app.models import Conversation, User
-from models_app.models.card import Card
+from models_app.models import Card, Conversation, User
 
 from .tags import slots_in
 

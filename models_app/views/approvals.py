@@ -14,7 +14,7 @@ from models_app.assistant import conversations
 from models_app.gate import access, answers, records
 from models_app.gate.mask import mask
 from models_app.gate.words import SCORES
-from models_app.models.card import Card
+from models_app.models import Card
 from models_app.refusal import Refusal
 
 from .approval_tags import access_in

@@ -16,8 +16,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from models_app.gate.exam_probe import exam_probe
-from models_app.models import Model, Provider
-from models_app.models.probe import ProbeRun
+from models_app.models import Model, ProbeRun, Provider
 from models_app.models.provider import KINDS
 from models_app.providers import local
 from models_app.providers.facts import Fact, preset_of, sourced

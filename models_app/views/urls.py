@@ -6,19 +6,19 @@ MODULES = [
     "approvals",
     "attachments",
     "branches",
-    "context",
-    "finding",
-    "moving",
-    "usage",
     "chat",
+    "context",
     "default_models",
+    "finding",
     "first_run",
     "matrix",
+    "moving",
     "notes",
     "reference",
     "seat",
     "stream",
     "tools",
+    "usage",
 ]
 
 urlpatterns = [path("", include(f"models_app.views.{module}")) for module in MODULES]

@@ -1,7 +1,7 @@
 import pytest
 
 from models_app.assistant.tool_servers import secrets_of
-from models_app.models.tool_server import ToolServer
+from models_app.models import ToolServer
 from tests.fakes.mcp_server import StdioServer
 from tests.helpers import until
 

@@ -13,7 +13,7 @@ from models_app import events, lifecycle
 from models_app.api import api
 from models_app.assistant import erasing
 from models_app.gate import cards
-from models_app.models.card import Card, Run
+from models_app.models import Card, Run
 from tests.fakes.claude_code import ALLOW, hook, last_record, waiting_card  # noqa: F401
 from tests.gate.setting import harbour, judge, system_one  # noqa: F401
 from tests.helpers import until

@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from capsite.client import CapsiteError
 from models_app.assistant import attachments, briefing
-from models_app.models import Model
-from models_app.models.attachment import Attachment
+from models_app.models import Attachment, Model
 from tests.fakes import tools
 from tests.fakes.provider import answer, error, event, tool_calls
 from tests.helpers import until

@@ -5,8 +5,7 @@ from django.utils import timezone
 
 from capsite.client import CapsiteError
 from models_app.assistant import conversations
-from models_app.models import Conversation, Message
-from models_app.models.found import Found
+from models_app.models import Conversation, Found, Message
 from tests.assistant.history import grow, started
 from tests.fakes.provider import answer
 from tests.helpers import until

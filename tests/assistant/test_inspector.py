@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 
 from models_app.assistant import inspector
-from models_app.models import Conversation, Model, Route
-from models_app.models.usage import Inspection
+from models_app.models import Conversation, Inspection, Model, Route
 from models_app.providers import calls
 from models_app.providers.targets import target_of
 from models_app.wire import types as wire

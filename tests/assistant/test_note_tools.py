@@ -3,7 +3,7 @@ import pytest
 from models_app import background
 from models_app.assistant.note_tools import note_tools
 from models_app.assistant.tool import ToolError
-from models_app.models.note import Note
+from models_app.models import Note
 from models_app.notes import editing
 from tests.fakes.provider import answer, tool_calls
 from tests.fakes.tools import results

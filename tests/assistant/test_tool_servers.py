@@ -12,8 +12,7 @@ from models_app import background
 from models_app.assistant import tool_calls as loop
 from models_app.assistant import tool_servers
 from models_app.gate import cards
-from models_app.models import Model, Provider, User
-from models_app.models.tool_server import ToolServer
+from models_app.models import Model, Provider, ToolServer, User
 from models_app.providers import keys
 from models_app.providers.editing import save_provider
 from models_app.wire.tools import legal_name

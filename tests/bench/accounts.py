@@ -10,10 +10,21 @@ from django.db.backends.utils import CursorWrapper
 from django.urls import URLResolver, get_resolver
 
 from models_app.capabilities.slots import capability, set_slots
-from models_app.models import Conversation, Message, Provider, Route, User
-from models_app.models.attachment import Attachment
-from models_app.models.found import Found, Move
-from models_app.models.note import Import, Note, Passage, Space, Vector
+from models_app.models import (
+    Attachment,
+    Conversation,
+    Found,
+    Import,
+    Message,
+    Move,
+    Note,
+    Passage,
+    Provider,
+    Route,
+    Space,
+    User,
+    Vector,
+)
 from models_app.models.terms import terms_of
 from models_app.notes import vectors
 from models_app.providers.editing import save_provider

@@ -4,8 +4,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from models_app.models import Model, User
-from models_app.models.invitation import Invitation
+from models_app.models import Invitation, Model, User
 from tests.fakes.claude_code import hook  # noqa: F401
 from tests.fakes.provider import answer, delta, error, event
 from tests.gate.setting import harbour, judge, system_one  # noqa: F401

@@ -1,7 +1,7 @@
 # ruff: noqa: F811
 from playwright.sync_api import expect
 
-from models_app.models.card import DenyRule
+from models_app.models import DenyRule
 from tests.browser.conftest import both_languages, send
 from tests.fakes.mcp_server import StdioServer
 from tests.fakes.provider import answer, tool_calls

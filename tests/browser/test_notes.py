@@ -3,7 +3,7 @@ import threading
 from playwright.sync_api import expect
 
 from models_app import background
-from models_app.models.note import Note
+from models_app.models import Note
 from models_app.notes import editing, indexing, vectors
 from tests.browser.conftest import both_languages, send
 from tests.fakes.encoders import Encoders

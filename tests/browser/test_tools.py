@@ -4,8 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from models_app.assistant.tool_calls import CUT_OFF
-from models_app.models import Model
-from models_app.models.tool_server import ToolServer
+from models_app.models import Model, ToolServer
 from tests.fakes.mcp_server import StdioServer
 from tests.fakes.provider import answer, tool_calls
 from tests.fakes.tools import clear_all, supply, tool

@@ -3,8 +3,7 @@
 from models_app.assistant import toolboxes
 from models_app.assistant.tool import Action, Tool
 from models_app.gate import cards
-from models_app.models import Conversation, Message
-from models_app.models.tool_server import ToolServer
+from models_app.models import Conversation, Message, ToolServer
 from models_app.wire import types as wire
 
 

@@ -11,8 +11,7 @@ from django.test import Client as PageClient
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from models_app.models import Conversation, User
-from models_app.models.card import Card
+from models_app.models import Card, Conversation, User
 from tests.conftest import signed_in
 from tests.fakes.provider import answer, tool_calls
 from tests.fakes.tools import supply, tool

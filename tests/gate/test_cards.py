@@ -10,7 +10,7 @@ from capsite.client import CapsiteError
 from models_app import background
 from models_app.gate import answers, cards
 from models_app.gate.call import Call, Origin
-from models_app.models.card import Card, DenyRule
+from models_app.models import Card, DenyRule
 from tests.helpers import until
 
 KEY = "sk-" + "a1B2" * 8

@@ -12,7 +12,7 @@ from models_app.gate import legible, words
 from models_app.gate.mask import mask
 from models_app.gate.questions import QUESTIONS
 from models_app.gate.verdict import Reason
-from models_app.models.card import Card, Run
+from models_app.models import Card, Run
 from models_app.views.approval_tags import diff_lines
 from tests.helpers import until
 

@@ -4,8 +4,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from models_app.models import User, keywords
-from models_app.models.note import Note, Passage
+from models_app.models import Note, Passage, User, keywords
 from models_app.models.terms import excerpt, terms_of
 
 pytestmark = pytest.mark.django_db

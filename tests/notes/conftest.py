@@ -1,7 +1,7 @@
 import pytest
 
 from models_app import background
-from models_app.models.note import Passage, Vector
+from models_app.models import Passage, Vector
 from models_app.notes import indexing, vectors
 from tests.fakes.encoders import Encoders
 from tests.helpers import until

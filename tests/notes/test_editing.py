@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from capsite.client import CapsiteError
-from models_app.models.note import Note, Passage
+from models_app.models import Note, Passage
 from models_app.notes import editing, passages
 from models_app.notes.diff import diff
 from tests.fakes.provider import answer, error

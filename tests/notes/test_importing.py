@@ -9,7 +9,7 @@ from django.utils import timezone
 from pypdf import PdfWriter
 
 from capsite.client import CapsiteError
-from models_app.models.note import Import, Note
+from models_app.models import Import, Note
 from models_app.notes import editing, files, importing, pdf
 from tests.notes.conftest import titles
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 
 from models_app import background
-from models_app.models import Provider
-from models_app.models.note import Space, Vector
+from models_app.models import Provider, Space, Vector
 from models_app.notes import editing, indexing, search, vectors
 from models_app.providers import local
 from models_app.providers.builtin.shelf import SHELF

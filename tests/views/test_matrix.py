@@ -3,8 +3,7 @@ import threading
 
 import pytest
 
-from models_app.models import Model, Provider, User
-from models_app.models.probe import ProbeRun
+from models_app.models import Model, ProbeRun, Provider, User
 from models_app.providers.editing import save_provider
 from models_app.providers.facts import facts_of
 from tests.fakes.picky import Picky

@@ -1,9 +1,7 @@
 import pytest
 
 from models_app.assistant import erasing
-from models_app.models import Conversation, Message, User
-from models_app.models.card import Card
-from models_app.models.note import Note
+from models_app.models import Card, Conversation, Message, Note, User
 from tests.bench.accounts import add_provider, addresses, queries, seed
 from tests.conftest import signed_in
 from tests.helpers import PASSWORD

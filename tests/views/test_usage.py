@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from capsite.client import CapsiteError
 from models_app import background
-from models_app.models import Message, Model, Route, User
-from models_app.models.usage import DailyUsage
+from models_app.models import DailyUsage, Message, Model, Route, User
 from models_app.providers import calls, metering
 from models_app.providers.metering import Tally
 from models_app.providers.targets import target_of

@@ -9,9 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from models_app import background
-from models_app.models import Conversation, Message, User
-from models_app.models.attachment import Attachment
-from models_app.models.note import Note
+from models_app.models import Attachment, Conversation, Message, Note, User
 from models_app.wire.types import Json
 
 from . import records

@@ -15,8 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import background, events
-from models_app.models import User
-from models_app.models.found import Move
+from models_app.models import Move, User
 from models_app.notes import editing
 from models_app.refusal import Refusal
 from models_app.wire.values import storable

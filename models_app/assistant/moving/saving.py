@@ -9,10 +9,7 @@ from uuid import UUID, uuid5
 from django.db import transaction
 
 from models_app.capabilities.jobs import JOBS
-from models_app.models import Conversation, Message, Route, Slot, User
-from models_app.models.attachment import Attachment
-from models_app.models.found import Move
-from models_app.models.note import Note
+from models_app.models import Attachment, Conversation, Message, Move, Note, Route, Slot, User
 from models_app.notes import editing
 
 from .. import attachments, search, titles

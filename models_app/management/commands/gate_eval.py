@@ -14,8 +14,7 @@ from models_app.gate.legible import one_line
 from models_app.gate.mask import mask
 from models_app.gate.words import why
 from models_app.management.base import CapsiteCommand, call_models
-from models_app.models import Route
-from models_app.models.card import DenyRule
+from models_app.models import DenyRule, Route
 from models_app.providers import local
 from models_app.providers.explain import explain
 from models_app.providers.targets import Target, target_of

@@ -9,8 +9,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from models_app.assistant.titles import first_line
 from models_app.capabilities.slots import capability
-from models_app.models import Message
-from models_app.models.note import Note
+from models_app.models import Message, Note
 from models_app.notes import editing, summaries
 from models_app.notes.diff import diff
 from models_app.refusal import Refusal

@@ -11,8 +11,7 @@ from django.views.decorators.http import require_POST
 
 from models_app.capabilities import slots
 from models_app.capabilities.jobs import JOBS
-from models_app.models import Route
-from models_app.models.note import Import
+from models_app.models import Import, Route
 from models_app.notes import editing, indexing, search, vectors
 from models_app.notes.passages import plain
 from models_app.providers import local

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from models_app import background
-from models_app.models.note import Import
+from models_app.models import Import
 from models_app.notes import files, importing
 from models_app.refusal import Refusal
 

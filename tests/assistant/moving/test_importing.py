@@ -16,8 +16,7 @@ from models_app.assistant import attachments, conversations, erasing
 from models_app.assistant.moving import files, importing, open_webui, saving
 from models_app.assistant.moving.checking import Checker
 from models_app.assistant.moving.problems import Unreadable
-from models_app.models import Conversation, Message, Slot, User
-from models_app.models.attachment import Attachment
+from models_app.models import Attachment, Conversation, Message, Slot, User
 from tests.assistant.history import grow
 from tests.fakes.provider import answer, delta, error, tool_calls
 
