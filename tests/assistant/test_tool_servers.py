@@ -231,6 +231,7 @@ def test_what_a_server_leaves_behind_is_ended_too(sdk, chat, tmp_path):
     until(lambda: not alive(int((tmp_path / "pid").read_text())))
 
 
+@pytest.mark.live
 def test_killing_capsite_ends_a_frozen_server_and_the_call_gets_its_result(installation, fake, tmp_path):
     mcp = StdioServer(tmp_path)
     installation.configure(

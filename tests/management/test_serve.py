@@ -30,6 +30,7 @@ def test_a_first_start_is_private(installation):
     assert [file.name for file in files if file.stat().st_mode & 0o077] == []
 
 
+@pytest.mark.live
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_an_answer_cut_by_a_restart_reads_interrupted_and_can_be_retried(configured, fake, how):
     sdk = Client(configured.url, configured.token())
@@ -61,6 +62,7 @@ def test_a_port_in_use_and_broken_yaml_get_plain_words(installation):
     assert "capsite.yaml 第 3 行: providers.lab.preset" in installation.run("serve", LANG="zh_CN.UTF-8").stderr
 
 
+@pytest.mark.live
 def test_the_server_sees_what_discover_finds_and_streams_through_nginx(configured, fake, tmp_path):
     port = free_port()
     sdk = Client(f"http://127.0.0.1:{port}", configured.token())

@@ -40,6 +40,7 @@ def test_verdicts(figure, ours, theirs, shown):
     assert table.cells(row, *both)[1:] == shown
 
 
+@pytest.mark.live
 def test_only_answers_that_are_stored_whole_count(tmp_path):
     class Forgetful(Capsite):
         async def stored(self, user, conversation):
