@@ -8,7 +8,7 @@ TRANSLATIONS = locale/zh_Hans/LC_MESSAGES/django.mo
 run: .venv/.run $(TRANSLATIONS)
 	@$(BIN)/capsite serve $(ARGS)
 
-# LIVE=1 adds the slow tests: real models and servers, installing the package, killing processes.
+# LIVE=1 adds the slow tests: real models and servers, real processes, walks of the whole site.
 test: .venv/.test
 	$(BIN)/pytest -n auto --dist loadfile $(if $(LIVE),-m "") $(ARGS)
 

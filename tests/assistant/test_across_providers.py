@@ -36,6 +36,7 @@ def talk(sdk, monkeypatch):
     return talk
 
 
+@pytest.mark.live
 def test_a_conversation_switches_between_every_ordered_pair_of_presets(sdk, talk, new_fake):
     fakes = {preset: new_fake() for preset in MODELS}
     for preset, fake in fakes.items():

@@ -171,6 +171,7 @@ def test_an_http_server_that_dies_ends_in_results(sdk, chat, fake, tmp_path):
     assert [result.partition("\n")[0] for result in results(chat)] == [tool_servers.BROKE, tool_servers.UNREACHED]
 
 
+@pytest.mark.live
 def test_a_frozen_process_times_out_and_is_ended(sdk, chat, fake, stdio, monkeypatch):
     monkeypatch.setattr(loop, "CALL_SECONDS", 0.5)
     attach(chat, stdio)
@@ -214,6 +215,7 @@ def test_an_unreachable_server_fails_the_turn_before_the_model_is_asked(sdk, cha
     assert cause in error["message"]
 
 
+@pytest.mark.live
 def test_a_server_that_never_answers_is_given_up_on_and_ended(sdk, chat, tmp_path, monkeypatch):
     monkeypatch.setattr(tool_servers, "CONNECT_SECONDS", 0.3)
     command = shlex.join(["sh", "-c", f"echo $$ > {tmp_path}/pid; exec sleep 100"])

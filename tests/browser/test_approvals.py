@@ -1,4 +1,5 @@
 # ruff: noqa: F811
+import pytest
 from playwright.sync_api import expect
 
 from models_app.models import DenyRule
@@ -42,6 +43,7 @@ def finished(page):
 
 
 @both_languages
+@pytest.mark.live
 def test_the_gate_settles_fails_falls_back_and_recovers(
     open_page, sdk, chat, fake, judge, clock, tmp_path, language, t
 ):

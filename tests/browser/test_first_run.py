@@ -38,6 +38,7 @@ def test_from_the_link_to_a_real_models_answer(installation, visitor):
     expect(page.locator("[data-status=stopped]")).to_contain_text(before[:30])
 
 
+@pytest.mark.live
 def test_a_failed_download_says_so_and_offers_the_starter(installation, visitor, fake, tmp_path):
     fake.respond = lambda seen: error(403, "Not here")
     installation.env |= {"HF_ENDPOINT": fake.origin, "HF_HOME": str(tmp_path / "hub")}

@@ -18,6 +18,7 @@ def cases(tmp_path):
     return path
 
 
+@pytest.mark.live
 def test_the_command_counts_prints_misses_and_runs_nothing(installation, cases, system_one):
     court = f"{{preset: custom, base_url: '{system_one.url}', models: [{{id: jev, kind: decision}}]}}"
     installation.configure(f"providers:\n  court: {court}\n")

@@ -34,6 +34,7 @@ def rows(path):
         return {name: sorted(archive.read(name).splitlines()) for name in archive.namelist()}
 
 
+@pytest.mark.live
 def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_path):
     installation.configure("defaults: {chat: lab/alpha}")
     token = installation.token()

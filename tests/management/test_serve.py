@@ -18,6 +18,7 @@ def configured(installation, fake):
     return installation
 
 
+@pytest.mark.live
 def test_a_first_start_is_private(installation):
     installation.start("--host", "")  # as from a shell variable that is not set
     page = httpx.get(installation.first_run_link)
@@ -52,6 +53,7 @@ def test_an_answer_cut_by_a_restart_reads_interrupted_and_can_be_retried(configu
     assert sdk.wait(chat)["text"] == "Hello there."
 
 
+@pytest.mark.live
 def test_a_port_in_use_and_broken_yaml_get_plain_words(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = installation.run("serve", "--port", str(taken.getsockname()[1]))
