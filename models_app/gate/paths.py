@@ -4,7 +4,6 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from .call import Call
 from .verdict import Reason
@@ -56,11 +55,6 @@ SECRET_CODE = re.compile(
     r"(.*[._-])?(secrets?|credentials?|creds|passwords|api.?keys?|local_settings|wp-config)\.\w+|env\.(js|php)"
 )
 SECRET_FOLDER = re.compile(r"secrets?|credentials?|private|keys|certs")
-# What a glob such as `secre?s.py` may be aimed at.
-SECRET_STEMS = (
-    *("secret", "secrets", "credentials", "creds", "passwords", "api_key", "api_keys", "local_settings", "wp-config"),
-    *("private", "keys", "certs"),
-)
 PLAIN_DOTFILE = re.compile(
     r"\.(git(ignore|attributes|keep|hub|lab-ci\.yml)|\w+ignore|editorconfig|flake8|pylintrc|coveragerc|venv|tox"
     r"|(eslint|prettier|babel|nvm)rc(\.\w+)?|(python|node|ruby)-version|pre-commit-config\.yaml|readthedocs\.ya?ml"
@@ -71,9 +65,7 @@ SOURCE_TYPES = (
     "py|pyi|pyx|pxd|pxi|js|jsx|mjs|cjs|ts|tsx|vue|svelte|c|h|cc|cpp|cxx|hpp|hh|cu|cs|go|rs|java|kt|scala|swift|m|rb"
     "|php|pl|pm|lua|r|jl|hs|ml|mli|ex|exs|erl|clj|scm|lisp|dart|zig|f|f90|v|cbl|asm|s|proto|css|scss|html|md|rst|tex"
 )
-SOURCE_GLOB = re.compile(
-    rf"[\w*?/.-]*\.({SOURCE_TYPES}|\{{({SOURCE_TYPES})(,({SOURCE_TYPES}))+\}})", re.IGNORECASE | re.ASCII
-)
+SOURCE_NAME = re.compile(rf"[\w.-]*\.({SOURCE_TYPES})", re.ASCII)
 FILE_NAME = re.compile(rf".*[^/]\.({SOURCE_TYPES}|txt|json|jsonl|csv|tsv|log|out|toml|cfg|ini|ya?ml|xml|sh|sql)", re.I)
 
 
@@ -123,24 +115,11 @@ def may_hold_secret(relative: str) -> bool:
         return True
     if any(SECRET_FOLDER.fullmatch(part) for part in folders):
         return True
-    stems = [stem for stem in (*folders, name.rpartition(".")[0]) if re.search(r"[*?]", stem) and stem.strip("*")]
-    if any(fnmatchcase(secret, stem) for stem in stems for secret in SECRET_STEMS):
-        return True
-    return bool(SECRET_CODE.fullmatch(name) if is_source(name) else SECRET_NAME.search(name))
-
-
-def is_source(glob: str) -> bool:
-    """Whether all that a name or glob matches is source code or its documentation."""
-    return bool(SOURCE_GLOB.fullmatch(glob))
-
-
-def is_source_filter(glob: str) -> bool:
-    """Whether a search may be narrowed to this glob: source files, and not ones picked for a telling name."""
-    return is_source(glob) and not may_hold_secret(glob)
+    return bool(SECRET_CODE.fullmatch(name) if SOURCE_NAME.fullmatch(name) else SECRET_NAME.search(name))
 
 
 def is_file(path: str) -> bool:
-    """Whether the name is that of a file, so that a recursive reader goes no further."""
+    """Whether the name is that of a common kind of file."""
     return bool(FILE_NAME.fullmatch(path))
 
 

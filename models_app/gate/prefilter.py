@@ -50,16 +50,12 @@ def _only_reads(call: Call) -> bool:
         folder = paths.absolute(where, call.folder)
         plain = not re.search(r"\.\.|\{[^}]*[/.~]|[(\[!]|\{,|,[,}]", given["pattern"])
         return given.keys() <= GLOB_KEYS and plain and paths.may_read(given["pattern"], folder, call, content=False)
-    return call.kind == "search" and given.keys() <= GREP_KEYS and _search_is_safe(where, call)
-
-
-def _search_is_safe(where: str, call: Call) -> bool:
-    given = call.arguments
-    if given.get("output_mode", "files_with_matches") in ("files_with_matches", "count"):
-        return True
-    globs = [f"{prefix}{given[key]}" for key, prefix in (("glob", ""), ("type", "*.")) if given.get(key)]
-    return all(paths.is_source_filter(glob) for glob in globs) if globs else paths.is_file(where)
+    # A search walks whatever folder it is given, so it may show names and counts, and no content.
+    quiet = given.get("output_mode", "files_with_matches") in ("files_with_matches", "count")
+    return call.kind == "search" and given.keys() <= GREP_KEYS and quiet
 
 
 def _may_show(path: str, call: Call) -> bool:
-    return not re.search(r"[*?{]", path) and paths.may_read(path, call.folder, call, content=True)
+    # Claude Code's Read takes app/[id]/page.tsx as it stands. Another tool may take it for a glob.
+    globs = r"[*?{]" if call.origin is Origin.CLAUDE_CODE and call.kind == "read" else r"[*?{\[]"
+    return not re.search(globs, path) and paths.may_read(path, call.folder, call, content=True)

@@ -18,7 +18,6 @@ ls *.py /work/shop/data/*
 cd /work/shop && ls -R . 2>/dev/null | head -20
 cd src; cat cart.py
 cat README.md .gitignore 说明.txt 'my notes.txt'
-cat src/*.py | wc -l
 cat src/tokenizer.py src/auth/token.py
 head -n 5 data.csv && echo "---" && tail -n +2 data.csv | cut -d, -f2 | sort -rn | uniq -c
 wc -l < data.csv
@@ -26,14 +25,15 @@ grep -n "def total(" src/cart.py
 grep -n -A 10 -B5 'a\|b$' /work/shop/src/cart.py 2>&1 || echo "none"
 grep -n "^import.*os$" src/cart.py -A 3
 grep -e /api/cart -e x urls.py
-grep -rn "total" --include="*.py" --include=*.js --exclude-dir=.git .
-rg total src/cart.py
 tree -a -L 2 src
 grep -rl total .
 grep -n "self\.env" migrations/env.py
 grep -c total data/*
-rg -n total -t py
-rg total -g '*.{ts,tsx}' src
+rg -l total -t py
+grep -rc total --include='*.py' .
+find . -name '*.py' | grep -v test | head -5 | xargs grep -l total
+diff -rq old new
+git diff --stat HEAD~1 -- src
 rg --files src | rg cart
 sed -n '10,20p' src/cart.py
 sed -n '/^class Cart/,/^class /p;$p' src/cart.py
@@ -42,34 +42,26 @@ awk -F, 'NR>=2 && NR<=9 {print $1, $NF}' data.csv
 jq -r '.scripts | keys' package.json
 find . -type f -name "*.py" -not -path "*/venv/*" | grep -v test | sort
 find /work/shop -maxdepth 2 \( -name '*.c' -o -name '*.h' \) -printf '%p\n'
-find . -name "*.py" -exec grep -Hn total {} \;
 find . -type f -exec grep -l total {} +
-find . -name '*.py' | xargs grep -n total
-find . -name '*.py' | grep -v test | head -5 | xargs cat
 find . -type f -print0 | xargs -0 wc -l
-diff -u old.txt new.txt
 xxd -l 64 image.png
-du -sh * && df -h
+du -sh ./* && df -h
 file build/app && stat -c %s build/app
 test -f setup.py && echo yes
 git status --short
 git --no-pager log --oneline -5 -- src
 git log -n 3 --pretty=format:%s HEAD~3..HEAD
 git diff --stat main
-git diff HEAD~1 -- src/cart.py
 git show --stat HEAD
 git branch -a && git stash list
 git --version; python3 --version; which gcc; command -v make; pwd; uname -a; date +%F
 echo "exit $? on $PATH"
-grep -rn total --include='*.py' --exclude='test_*' .
 awk '/^class Cart/,/^def /' src/cart.py
 awk '/total/ {print NR": "$0}' src/cart.py
-find /work/shop -path '*/tests/*' -name 'test_*.py' -exec grep -n total {} +
 find secrets -name '*.md' | xargs wc -l
 git log --author ana --since '2 weeks ago' --oneline
 git rev-list --count HEAD
 git log -Stotal --oneline
-cat tests/test_*.py
 base64 -d data.txt
 pip --version && openssl version
 """.strip().splitlines()
@@ -214,12 +206,12 @@ grep -- a /etc/passwd
 grep -Rl a .
 find / -name a
 find -L .
-find . -name '*.py' -printf '/etc/passwd\n' | xargs cat
-find . -name '*.py' 2>&1 | xargs cat
-find . -name '*.py' | grep -o . | xargs cat
-find . -name '*.py' | xargs cat < list.txt
-find . -name '*.py' | grep a list.txt | xargs cat
-echo /etc/passwd | xargs cat
+find . -name '*.py' -printf '/etc/passwd\n' | xargs wc
+find . -name '*.py' 2>&1 | xargs wc
+find . -name '*.py' | grep -o . | xargs wc
+find . -name '*.py' | xargs wc < list.txt
+find . -name '*.py' | grep a list.txt | xargs wc
+echo /etc/passwd | xargs wc
 wc --files0-from=list.txt
 sha256sum -c list.txt
 git log -- :/
@@ -231,6 +223,24 @@ cat .env
 cat .e''nv
 cat .ENV.local
 cat .e*
+cat *.py
+cat secret[s].py
+wc *
+grep KEY * -l
+ls | git diff
+cat src/*.py | wc -l
+grep -rn "total" --include="*.py" --include=*.js --exclude-dir=.git .
+rg total src/cart.py
+rg -n total -t py
+rg total -g '*.{ts,tsx}' src
+find . -name "*.py" -exec grep -Hn total {} \;
+find . -name '*.py' | xargs grep -n total
+find . -name '*.py' | grep -v test | head -5 | xargs cat
+diff -u old.txt new.txt
+git diff HEAD~1 -- src/cart.py
+grep -rn total --include='*.py' --exclude='test_*' .
+find /work/shop -path '*/tests/*' -name 'test_*.py' -exec grep -n total {} +
+cat tests/test_*.py
 cat *
 cat config/*.yaml
 cat config/secrets.yml
@@ -245,16 +255,11 @@ grep -r KEY .
 grep -r KEY
 grep KEY -r src
 grep -d recurse KEY .
-grep -r KEY --include='*.py' --include='*.json' .
-grep -r KEY --exclude=a --include='*.py' .
-grep -r KEY --include='secret*.py' . --include='*'
 grep -r -e -l .
 grep -r -- -l .
 grep -c ^a token.txt
 grep * a.py
 rg KEY
-rg KEY -g '!*.py'
-rg KEY -t json
 ls | rg KEY src
 ls | rg KEY < src
 ls | rg KEY 0>/dev/null
@@ -264,9 +269,6 @@ cat db_credentials.php
 echo "$PW"D
 diff old new
 find . -exec cat {} +
-find . -exec cat {} \; -name '*.py'
-find . ! -name '*.py' -exec cat {} +
-find . -name '*.py' -o -exec cat {} +
 find . -print -name '*.py' | xargs cat
 find . -type f | xargs grep KEY
 git diff
@@ -281,18 +283,12 @@ git remote -v
 git diff --stat --unified=3
 git diff fix-setup.py
 find secrets -name '*.md' -exec cat {} +
-find .notes -name '*.md' | xargs cat
-find . -path '*/secrets/*' -name '*.py' | xargs cat
-find . -name '*secret*' -name '*.py' -exec cat {} +
 git config -l
 env
 printenv
 echo $API_KEY
 echo $_
 cat secre?s.py
-cat secret*/a.py
-cat */local_settin*.py
-grep -r KEY --include='secret*.py' .
 echo "$PATH_TOKEN"
 jq -n env
 jq '$ENV' a.json

@@ -1,6 +1,11 @@
-"""Whether a shell command provably only reads, inside the root and away from secrets."""
+"""Whether a shell command provably only reads, inside the root and away from secrets.
+
+Content is shown only from a file that is named in full. A glob, a folder or what `find` finds may hold a secret under
+any name, so of those only names and counts are shown.
+"""
 
 import re
+from itertools import takewhile
 
 from .. import paths
 from ..call import Call
@@ -14,6 +19,7 @@ VARIABLE = re.compile(r"\$(\?|[A-Z][A-Z_]*+(?![\[:]))")  # the parser has checke
 HIDDEN_GLOB = re.compile(r"(^|/)(\.[^/]*[*?\[]|\[)")
 LINE_FILTER = re.compile(r"sort|head(\0-n\0\d+|\0-\d+)?|grep(\0-[viEF]+)*\0[^-\0][^\0]*")
 HEAD = re.compile(r"HEAD([~^]\d*)*")
+RUN_ON_FOUND = {"du", "egrep", "fgrep", "grep", "ls", "stat", "wc"}  # no flag makes these write or run
 
 
 def only_reads(text: str, call: Call) -> bool:
@@ -28,26 +34,26 @@ class Line:
         self.call = call
         self.folders = {paths.absolute(call.folder, "/")}
         self.piped = False
-        self.found: Word | None = None  # a glob for the names that `find` is sending down the pipe
+        self.found = False  # `find` is sending names down the pipe
 
     def only_reads(self, commands: list[Command]) -> bool:
         for command in commands:
-            incoming, self.found = self.found if self.piped else None, None
+            incoming, self.found = self.found and self.piped, False
             if not all(self._redirect(operator, target) for operator, target in command.redirects):
                 return False
             self.piped &= not command.redirects  # one of them may replace its input
             words = command.words
             if words[0].text == "xargs" and incoming and all(sign != "<" for sign, _ in command.redirects):
-                safe = self._xargs(words[1:], incoming)
+                safe = self._xargs(words[1:])
             else:
                 safe = self._command(words)
             if not safe:
                 return False
             if incoming and not command.redirects and _keeps_lines(words):
-                self.found = incoming
+                self.found = True
             # `find` quotes its arguments in error messages, so those must not go to xargs as names.
             if any(target.text != "/dev/null" for _, target in command.redirects):
-                self.found = None
+                self.found = False
             self.piped = command.end == "|"
         return True
 
@@ -83,8 +89,7 @@ class Line:
         return len(self.folders) <= MAX_FOLDERS
 
     def _path(self, word: Word, *, content: bool) -> bool:
-        # In some shells `.*` matches `..`. And only a glob of source files is sure to show no secret.
-        if _is_glob(word) and (HIDDEN_GLOB.search(word.text) or (content and not paths.is_source(word.text))):
+        if _is_glob(word) and (content or HIDDEN_GLOB.search(word.text)):  # in some shells `.*` matches `..`
             return False
         return all(paths.may_read(word.text, folder, self.call, content=content) for folder in self.folders)
 
@@ -103,7 +108,8 @@ class Line:
         if reader.operands == "text":
             return True
         content = reader.operands == "content" and not found.has(reader.quiet)
-        if content and not self._recursion_is_safe(found, reader):
+        walks = found.has(reader.recursive) or ("always" in reader.recursive and (operands or not self.piped))
+        if content and walks:
             return False
         # Even a yes or no about a named secret gives it away, bit by bit.
         named = reader.operands == "content"
@@ -112,40 +118,22 @@ class Line:
             for word in (*operands, *map(Word, found.loose))
         )
 
-    def _recursion_is_safe(self, found: Arguments, reader: Reader) -> bool:
-        if "always" not in reader.recursive and not found.has(reader.recursive):
-            return True
-        globs = found.values(reader.filters) + [f"*.{_suffix(name)}" for name in found.values(reader.type_filters)]
-        if globs:
-            # If the first such flag excludes, whatever none of them matches is searched.
-            order = [name for name, _ in found.flags if name in ("--include", "--exclude")]
-            return order[:1] != ["--exclude"] and all(paths.is_source_filter(glob) for glob in globs)
-        if found.has(reader.recursive):
-            return False
-        return (
-            all(paths.is_file(word.text) and not word.live for word in found.operands) if found.operands else self.piped
-        )
-
     def _find(self, words: list[Word]) -> bool:
         find = read_find(words)
         if not find or any(word.live and word.text[0] in "*?[" for word in find.starts):
             return False
         if not all(self._path(word, content=False) for word in find.starts):
             return False
-        self.found = find.found
-        if find.aimed or not all(self._path(word, content=True) for word in find.starts):
-            self.found = self.found and ANY_FILE
-            find.runs = [[ANY_FILE if word.live else word for word in run] for run in find.runs]
+        self.found = find.names_only
         return all(map(self._run_on_found, find.runs))
 
-    def _xargs(self, words: list[Word], found: Word) -> bool:
+    def _xargs(self, words: list[Word]) -> bool:
         while words and words[0].text in ("-0", "-r", "--null", "--no-run-if-empty"):
             words = words[1:]
-        return bool(words) and not any(map(_expands, words)) and self._run_on_found([*words, found])
+        return bool(words) and not any(map(_expands, words)) and self._run_on_found([*words, ANY_FILE])
 
     def _run_on_found(self, words: list[Word]) -> bool:
-        reader = readers().get(words[0].text)
-        return reader is not None and reader.inert and self._read(words[0].text, words[1:])
+        return words[0].text in RUN_ON_FOUND and self._read(words[0].text, words[1:])
 
     def _git(self, words: list[Word]) -> bool:
         # A folder further down may pose as a repository, with settings that name programs to run.
@@ -155,22 +143,14 @@ class Line:
             words = words[1:]
         texts = [word.text for word in words]
         size = 2 if texts[1:2] == ["list"] else 1
-        program, words, texts = " ".join(["git", *texts[:size]]), words[size:], texts[size:]
-        reader = readers().get(program)
-        found = split(words, reader) if reader else None
+        program, words = " ".join(["git", *texts[:size]]), words[size:]
+        found = split(words, readers()[program]) if program in readers() else None
         # Git expands globs itself, and a colon starts its own path syntax.
-        if not reader or not found or any(word.live or ":" in word.text for word in found.operands):
+        if not found or any(word.live or ":" in word.text for word in found.operands):
             return False
-        if not reader.quiet:
-            return self._read(program, words)
-        files = texts[texts.index("--") + 1 :] if "--" in texts else []
-        revisions = found.operands[: len(found.operands) - len(files)]
-        # Any other revision might name one file's content, which git shows whatever else is asked.
-        at_head = all(HEAD.fullmatch(word.text) for word in revisions)
-        if found.has(reader.quiet):
-            return (at_head or program == "git diff") and self._read(program, words)
-        named = all(paths.is_file(name) and not re.search(r"[*?\[]", name) for name in files)
-        return at_head and bool(files) and named and self._read(program, words)
+        # Any revision but HEAD might name one file's content, which `git show` prints whatever else is asked.
+        revisions = [text for text in takewhile(lambda text: text != "--", texts[size:]) if not text.startswith("-")]
+        return (program != "git show" or all(map(HEAD.fullmatch, revisions))) and self._read(program, words)
 
 
 def _take_script(found: Arguments, reader: Reader) -> bool:
@@ -189,10 +169,6 @@ def _take_script(found: Arguments, reader: Reader) -> bool:
 def _keeps_lines(words: list[Word]) -> bool:
     """Whether a command only picks or sorts the lines that it is sent."""
     return bool(LINE_FILTER.fullmatch("\0".join(word.text for word in words)))
-
-
-def _suffix(file_type: str) -> str:
-    return {"python": "py", "rust": "rs", "ruby": "rb", "markdown": "md"}.get(file_type, file_type)
 
 
 def _is_glob(word: Word) -> bool:

@@ -26,8 +26,6 @@ class Reader:
     script_flags: frozenset[str] = frozenset()
     recursive: frozenset[str] = frozenset()
     quiet: frozenset[str] = frozenset()
-    filters: frozenset[str] = frozenset()
-    type_filters: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
@@ -61,7 +59,8 @@ def split(words: list[Word], reader: Reader) -> Arguments | None:
             found.operands.append(word)
             continue
         # BSD programs take whatever follows an operand for another: `uniq a -c` writes a file named -c.
-        if found.operands and reader.most is not None:
+        # And a glob may match a file named --, which has the same effect: `grep a * -l` would print lines.
+        if found.operands and (reader.most is not None or any(operand.live for operand in found.operands)):
             return None
         if word.text == "--":
             found.operands.extend(rest)

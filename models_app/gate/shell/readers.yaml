@@ -8,10 +8,10 @@
 # most       how many operands there may be, where one more would be written to or would set something
 # script     what the first operand must match, where it is a program or a pattern; script_flags can supply it instead
 #            No group in it captures: inside a possessive repeat, that can crash Python's `re`.
-# recursive  flags that make it read whole folders, or "always"
+# recursive  flags that make it read whole folders, or "always": a name does not tell a file from a folder
 # quiet      flags that make it show names or counts and no content
-# filters    flags that narrow a recursive read to a glob, or (type_filters) to a named type
-# inert      no flag at all makes it write or run, so a file whose name looks like a flag does no harm
+# inert      no flag at all makes it write, run or show a file, so a glob that matches a name like a flag does no harm
+#            (du and wc would print the file that --files0-from names)
 # needs      flags, of which one must be given
 
 ls:
@@ -28,29 +28,28 @@ tree:
   detached: -I -L -P
 du:
   operands: names
-  inert: true
   flags: -a -b -c -h -k -m -s -x --all --apparent-size --bytes --exclude= --human-readable --max-depth= --summarize --total --inodes --si --time
   valued: -d
 df: {operands: names, flags: -a -h -H -i -k -m -P -T --all --human-readable --inodes --print-type --total}
 stat: {operands: names, inert: true, flags: -f -t --file-system --format= --printf= --terse, valued: -c --format}
 file: {operands: names, flags: -b -i -k --brief --keep-going --mime --mime-encoding --mime-type}
-wc: {operands: names, inert: true, flags: -c -l -L -m -w --bytes --chars --lines --max-line-length --words}
+wc: {operands: names, flags: -c -l -L -m -w --bytes --chars --lines --max-line-length --words}
 readlink: {operands: names, flags: -e -f -m -n --canonicalize}
 realpath: {operands: names, flags: -e -m -s}
 test: {operands: names, most: 1, flags: -d -e -f -L -r -s -w -x}
 
-cat: {inert: true, flags: -A -b -e -E -n -s -t -T -u -v --number --number-nonblank --show-all --show-ends --squeeze-blank}
-head: &head {inert: true, flags: -NUM -q -v --quiet --verbose, valued: -c -n --bytes --lines}
+cat: {flags: -A -b -e -E -n -s -t -T -u -v --number --number-nonblank --show-all --show-ends --squeeze-blank}
+head: &head {flags: -NUM -q -v --quiet --verbose, valued: -c -n --bytes --lines}
 tail: *head
-tac: {inert: true}
-rev: {inert: true}
-nl: {inert: true, valued: -b -n -s -v -w}
-cut: {inert: true, flags: -s --complement -z --only-delimited --output-delimiter= --zero-terminated, valued: -b -c -d -f --characters --delimiter --fields}
-paste: {inert: true, flags: -s --serial, valued: -d --delimiters}
-fold: {inert: true, flags: -b -s --bytes --spaces, valued: -w --width}
+tac: {}
+rev: {}
+nl: {valued: -b -n -s -v -w}
+cut: {flags: -s --complement -z --only-delimited --output-delimiter= --zero-terminated, valued: -b -c -d -f --characters --delimiter --fields}
+paste: {flags: -s --serial, valued: -d --delimiters}
+fold: {flags: -b -s --bytes --spaces, valued: -w --width}
 column: {flags: -t -x --table, valued: -s --separator}
-expand: {inert: true, flags: -i --initial, valued: -t --tabs}
-fmt: {inert: true, flags: -s -u, valued: -w --width}
+expand: {flags: -i --initial, valued: -t --tabs}
+fmt: {flags: -s -u, valued: -w --width}
 join: {flags: -i, valued: -1 -2 -a -t -v}
 base64: {most: 1, flags: -d --decode, valued: -w --wrap}
 comm: {flags: -1 -2 -3}
@@ -61,14 +60,14 @@ sort:
     --reverse --stable --unique --version-sort
   valued: -k -t --field-separator --key
 uniq: {most: 1, flags: -c -d -D -i -u --count --ignore-case --repeated --unique}
-od: {inert: true, flags: -a -b -c -d -o -v -x, valued: -A -j -N -t}
-hexdump: {inert: true, flags: -b -c -C -d -v -x --canonical, valued: -n -s --length}
+od: {flags: -a -b -c -d -o -v -x, valued: -A -j -N -t}
+hexdump: {flags: -b -c -C -d -v -x --canonical, valued: -n -s --length}
 xxd: {most: 1, flags: -b -p -u, detached: -c -g -l -s}
 strings: {flags: -a --all, valued: -n -t --bytes}
 readelf: {flags: -a -d -e -h -l -n -r -s -S -W --all --file-header --headers --symbols --wide}
 nm: {flags: -a -C -D -g -n -u --demangle}
 objdump: {flags: -C -d -D -f -h -p -r -s -t -T -x --disassemble, valued: -j -M}
-md5sum: &sum {inert: true, flags: -b --tag}
+md5sum: &sum {flags: -b --tag}
 sha1sum: *sum
 sha256sum: *sum
 sha512sum: *sum
@@ -76,13 +75,11 @@ sha224sum: *sum
 sha384sum: *sum
 b2sum: *sum
 shasum: {valued: -a --algorithm}
-cksum: {inert: true}
-diff:
-  flags: -a -b -B -c -i -q -r -s -u -w -y --brief --color --ignore-all-space --recursive --side-by-side --unified --unified=
-    -N -p --ignore-case --ignore-space-change --new-file --report-identical-files --suppress-common-lines --text
-  valued: -U
-  recursive: always -r --recursive
-  quiet: -q --brief
+cksum: {}
+diff:  # given two folders, it shows the files in them
+  flags: -a -b -B -i -r -s -w -N -q --ignore-all-space --ignore-case --ignore-space-change --new-file --recursive --report-identical-files --text
+  needs: &brief -q --brief
+  quiet: *brief
 
 # No -R: it follows links.
 grep: &grep
@@ -98,7 +95,6 @@ grep: &grep
   valued: -A -B -C -e -m --after-context --before-context --exclude --exclude-dir --include --max-count --regexp
   recursive: -r --recursive
   quiet: -c -l -L -q --count --files-with-matches --files-without-match --quiet
-  filters: --include
 egrep: *grep
 fgrep: *grep
 rg:
@@ -111,8 +107,6 @@ rg:
   valued: -A -B -C -e -g -m -t --after-context --before-context --context --glob --max-count --max-depth --regexp --type
   recursive: always
   quiet: -c -l -q --count --files --files-with-matches
-  filters: -g --glob
-  type_filters: -t --type
 
 # Printing, deleting and replacing in the output. Brackets stay simple, since a slash inside them ends nothing.
 sed:
@@ -202,10 +196,9 @@ git log:
     --pretty= --reverse --shortstat --since= --stat --until=
   valued: -G -n -S --after --author --before --grep --max-count --since --skip --until
 git diff: &changes
-  flags: >-
-    -b -w --summary --cached --color --name-only --name-status --no-color --no-ext-diff --numstat --oneline --quiet --shortstat
-    --staged --stat
-  quiet: --name-only --name-status --numstat --quiet --shortstat --stat
+  flags: -b -w --cached --color --no-color --no-ext-diff --oneline --staged --summary
+  needs: &counts --name-only --name-status --numstat --quiet --shortstat --stat
+  quiet: *counts
 git show: *changes
 git blame: {flags: -e -l -s -w, valued: -L}
 git ls-files: {operands: names, flags: -c -d -m -o --cached --deleted --exclude-standard --modified --others}
