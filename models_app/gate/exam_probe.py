@@ -1,6 +1,6 @@
 """The exam as a probe: a chat model sits it, and the result becomes its fact `decision_exam`."""
 
-from models_app.providers.probe.trials import Finding, Probe, Trials, said
+from models_app.providers.probe.trials import Finding, Probe, Trials
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Json
 
@@ -20,7 +20,7 @@ async def _passes(trials: Trials) -> bool:
                 raise  # the model's own answer, unlike an outage or a proxy's error page
             failures.append(error)
             return None
-        return parse_chat(said(reply), questions)
+        return parse_chat(reply.text, questions)
 
     result = await sit_exam(ask)
     if failures:

@@ -7,7 +7,7 @@ from models_app.capabilities.breaker import Key, breaker
 from models_app.providers import calls, http
 from models_app.providers.targets import Target
 from models_app.wire.errors import Code, ModelError
-from models_app.wire.types import Json, Text
+from models_app.wire.types import Json
 
 from .questions import Ask, Scores, chat_request, parse_chat, parse_system_one, system_one_body
 
@@ -26,7 +26,7 @@ async def ask(target: Target, state: Json, questions: Json, seconds: float | Non
             answer = await calls.chat(target, chat_request(route.provider, route.model, state, questions))
     except TimeoutError:
         raise ModelError(Code.TIMEOUT) from None
-    return parse_chat("".join(part.text for part in answer.parts if isinstance(part, Text)), questions)
+    return parse_chat(answer.text, questions)
 
 
 def guarded(key: Key, target: Target) -> Ask:

@@ -76,7 +76,7 @@ async def chat(
     async with reach(target) as endpoint:
         if target.builtin and target.limits.tools is None and request.tools:
             # llama.cpp would drop them without a word if an admin's own GGUF has no place for them.
-            preflight(request, Facts(**await local.runtime.served_facts(target.builtin)))
+            preflight(request, Facts(tools=await local.runtime.takes_tools(target.builtin)))
         dialect = DIALECTS[endpoint.dialect]
         encoded = dialect.encode(request, target.facts, endpoint)  # once: no retry can differ from the first try
         trace.sent = _without_key(encoded, endpoint)
@@ -90,7 +90,7 @@ async def chat(
                 on_delta(delta)
 
         while True:
-            decoder, size, began = dialect.decoder(endpoint), 0, time.monotonic()
+            decoder, size, began = dialect.decoder(), 0, time.monotonic()
             try:
                 async with (
                     asyncio.timeout(seconds),
@@ -130,6 +130,6 @@ async def complete(target: Target, prompt: str, seconds: float = 120, *, user_id
         if user_id:
             with suppress(IntegrityError):  # the account was deleted meanwhile
                 await background.in_thread(lambda: metering.record(user_id, request.ref, trace.tally(target)))
-    if text := "".join(part.text for part in reply.parts if isinstance(part, Text)).strip():
+    if text := reply.text.strip():
         return text
     raise ModelError(Code.BAD_REPLY)

@@ -19,7 +19,8 @@ from . import http, local
 from .explain import explain
 from .facts import preset_of
 from .keys import scrub
-from .listings import Listed, list_models
+from .list_entries import Listed
+from .listings import list_models
 from .targets import endpoint_of, provider_obstacle
 
 LIST_SECONDS = 10

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Json
+from models_app.wire.values import WRONG_SHAPE
 
 from . import http
 from .calls import reach
@@ -20,7 +21,7 @@ MAX_DIMENSIONS = 16384
 def _reading(expected: str) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except WRONG_SHAPE:
         raise ModelError(Code.BAD_REPLY, expected) from None
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from models_app.wire.types import Json
+from models_app.wire.types import EFFORTS, Json
 from models_app.wire.values import count, dig, storable_json, string
 
-EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 MODALITIES = {"text": "text", "image": "image", "file": "pdf", "pdf": "pdf", "audio": "audio", "video": "video"}
 KINDS = {"decisions": "decision", "rerank": "rerank", "embeddings": "embedding", "text": "chat"}
 PRICES = {"input": "prompt", "output": "completion", "cache_read": "input_cache_read"}

@@ -15,8 +15,6 @@ from . import list_entries
 from .list_entries import Listed
 from .presets import Preset
 
-__all__ = ["Fetch", "Listed", "list_models"]
-
 MAX_PAGES = 100
 SHOWN_AT_ONCE = 4
 

@@ -43,7 +43,7 @@ CATALOG_DATE: str = _CATALOG["date"]
 
 
 def catalog(preset_id: str) -> dict[str, Json]:
-    return {model: dict(facts) for model, facts in _CATALOG["models"].get(preset_id, {}).items()}
+    return _CATALOG["models"].get(preset_id) or {}
 
 
 def normalize_base_url(text: str, preset: Preset) -> str:

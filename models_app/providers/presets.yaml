@@ -9,7 +9,6 @@
 #   quirks     how it departs from its dialect:
 #     headers           more request headers
 #     body              more request fields, by the start of the model id ("" for every model)
-#     fixed_sampling    takes no temperature, unless a model lists it
 #     schema_in_prompt  cannot enforce a JSON schema, so the schema goes in the system prompt
 #     call_id_rule      the tool call ids that it accepts (chat)
 #     max_tokens_field  its name for max_tokens (chat)
@@ -23,7 +22,6 @@ openai:
   kind: direct
   dialect: responses
   base_url: https://api.openai.com/v1
-  quirks: {fixed_sampling: true}
   facts: {tool_name_rule: "^[A-Za-z0-9_-]{1,64}$"}
 
 anthropic:
@@ -37,7 +35,6 @@ anthropic:
     headers: {anthropic-version: "2026-10-21", anthropic-beta: thinking-binding-controls-2026-08-01}
     thinking: {type: adaptive, display: summarized, block_binding: {prefix_mismatch_behavior: drop_block}}
     body: {"": {cache_control: {type: ephemeral}}}
-    fixed_sampling: true
     max_tokens: 32000
   facts: {tool_name_rule: "^[A-Za-z0-9_-]{1,128}$", tools: true}
 
@@ -46,7 +43,6 @@ gemini:
   kind: direct
   dialect: gemini
   base_url: https://generativelanguage.googleapis.com/v1beta
-  quirks: {fixed_sampling: true}
   facts: {tool_name_rule: "^[A-Za-z_][A-Za-z0-9_.:-]{0,127}$"}
 
 deepseek:
@@ -64,7 +60,6 @@ minimax:
   quirks:
     thinking: {type: adaptive}
     schema_in_prompt: true
-    fixed_sampling: true
     max_tokens: 128000
 
 openrouter:

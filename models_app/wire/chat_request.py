@@ -1,16 +1,6 @@
 """OpenAI Chat Completions: the request."""
 
-from .encoding import (
-    bearer_headers,
-    data_url,
-    extra_body,
-    is_image,
-    parameters,
-    present,
-    result_text,
-    system_text,
-    temperature,
-)
+from .encoding import bearer_headers, data_url, extra_body, is_image, parameters, present, result_text, system_text
 from .history import PORTABLE_ID, Prompt, Round, steps
 from .think import CLOSE, OPEN
 from .types import Endpoint, Facts, HttpRequest, Json, Media, Reasoning, Request, Text, Tool, ToolCall
@@ -32,7 +22,6 @@ def encode(request: Request, facts: Facts, endpoint: Endpoint) -> HttpRequest:
         stream=True,
         stream_options={"include_usage": True},
         tools=[_tool(tool) for tool in request.tools],
-        temperature=temperature(request, facts, endpoint),
     )
     if request.max_tokens:
         body[quirks.get("max_tokens_field", "max_tokens")] = request.max_tokens

@@ -17,10 +17,7 @@ from .types import Endpoint, Facts, HttpRequest, Request
 class Dialect:
     headers: Callable[[Endpoint], dict[str, str]]
     encode: Callable[[Request, Facts, Endpoint], HttpRequest]
-    decoder_class: type[Decoder]
-
-    def decoder(self, endpoint: Endpoint) -> Decoder:
-        return self.decoder_class()
+    decoder: type[Decoder]
 
 
 DIALECTS = {

@@ -4,7 +4,7 @@ import json
 
 from .errors import Code, ModelError
 from .preflight import modality
-from .types import Endpoint, Facts, Json, Media, Request, Tool, ToolResult
+from .types import Endpoint, Json, Media, Request, Tool, ToolResult
 
 
 def bearer_headers(endpoint: Endpoint) -> dict[str, str]:
@@ -26,13 +26,6 @@ def system_text(request: Request, endpoint: Endpoint) -> str:
     if request.schema and endpoint.quirks.get("schema_in_prompt"):
         return f"{request.system}\n\nAnswer with only JSON of this schema: {json.dumps(request.schema)}".lstrip()
     return request.system
-
-
-def temperature(request: Request, facts: Facts, endpoint: Endpoint) -> float | None:
-    """Many models fix their own sampling, and the parameter does not exist for them."""
-    if facts.supported_parameters is None:
-        return None if endpoint.quirks.get("fixed_sampling") else request.temperature
-    return request.temperature if "temperature" in facts.supported_parameters else None
 
 
 def parameters(tool: Tool) -> Json:

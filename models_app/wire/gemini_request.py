@@ -3,7 +3,7 @@
 from base64 import b64encode
 from urllib.parse import quote
 
-from .encoding import extra_body, parameters, present, system_text, temperature
+from .encoding import extra_body, parameters, present, system_text
 from .history import Prompt, Round, steps
 from .types import Endpoint, Facts, HttpRequest, Json, Media, Reasoning, Request, Text, ToolCall, ToolResult
 from .values import json_object
@@ -39,7 +39,6 @@ def encode(request: Request, facts: Facts, endpoint: Endpoint) -> HttpRequest:
         tools=[{"functionDeclarations": functions}] if functions else None,
         generationConfig=present(
             maxOutputTokens=request.max_tokens,
-            temperature=temperature(request, facts, endpoint),
             thinkingConfig=_thinking(request, facts),
             responseMimeType="application/json" if request.schema else None,
             responseJsonSchema=request.schema,

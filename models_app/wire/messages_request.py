@@ -1,6 +1,6 @@
 """Anthropic Messages: the request."""
 
-from .encoding import bearer_headers, extra_body, is_image, parameters, present, system_text, temperature
+from .encoding import bearer_headers, extra_body, is_image, parameters, present, system_text
 from .history import Prompt, steps
 from .types import Endpoint, Facts, HttpRequest, Json, Media, Reasoning, Request, Text, ToolCall, ToolResult
 from .values import json_object
@@ -41,7 +41,6 @@ def encode(request: Request, facts: Facts, endpoint: Endpoint) -> HttpRequest:
             effort=None if off else request.effort,
             format={"type": "json_schema", "schema": request.schema} if enforced else None,
         ),
-        temperature=temperature(request, facts, endpoint),
     )
     return HttpRequest(f"{endpoint.base_url}/messages", headers(endpoint), body | extra_body(request, endpoint))
 

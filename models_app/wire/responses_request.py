@@ -1,16 +1,6 @@
 """OpenAI Responses: the request. Nothing is stored at the provider, so every item is sent again."""
 
-from .encoding import (
-    bearer_headers,
-    data_url,
-    extra_body,
-    is_image,
-    parameters,
-    present,
-    result_text,
-    system_text,
-    temperature,
-)
+from .encoding import bearer_headers, data_url, extra_body, is_image, parameters, present, result_text, system_text
 from .history import Prompt, Round, steps
 from .types import Endpoint, Facts, HttpRequest, Json, Media, Reasoning, Request, Text, Tool, ToolCall
 
@@ -35,7 +25,6 @@ def encode(request: Request, facts: Facts, endpoint: Endpoint) -> HttpRequest:
         reasoning=present(effort=request.effort, summary="auto" if reasons else None),
         include=["reasoning.encrypted_content"] if facts.effort_levels != [] else None,
         max_output_tokens=request.max_tokens,
-        temperature=temperature(request, facts, endpoint),
         text=answer_format if request.schema else None,
         prompt_cache_key=request.cache_key,
     )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 Kind = Literal["chat", "decision", "embedding", "rerank"]
+EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]  # from least to most
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,6 @@ class Request:
     tools: list[Tool] = field(default_factory=list)
     effort: str | None = None  # None sends nothing
     max_tokens: int | None = None
-    temperature: float | None = None
     schema: Json | None = None  # asks for an answer that is JSON of this shape
     cache_key: str = ""
 
@@ -142,6 +142,10 @@ class Reply:
     parts: list[Part]
     finish: Literal["stop", "length", "tool_calls"]
     usage: Usage | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
 
 
 PART_TYPES: dict[str, type[Part]] = {

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from models_app.providers.listings import Listed, list_models
+from models_app.providers.list_entries import Listed
+from models_app.providers.listings import list_models
 from models_app.providers.presets import PRESETS
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Endpoint, Facts

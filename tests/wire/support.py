@@ -52,7 +52,7 @@ class Decoded:
 
 
 def decode(dialect, *chunks):
-    decoder = DIALECTS[dialect].decoder(Endpoint(dialect, ""))
+    decoder = DIALECTS[dialect].decoder()
     deltas = []
     try:
         for chunk in chunks:

@@ -207,7 +207,7 @@ def test_the_makers_sdk_accepts_every_request_of_a_conversation(preset):
         bodies = [encode("chat", *talk.messages, tools=[TIDE, CLOCK], effort="low", max_tokens=9, schema=SCHEMA)]
     else:
         talk.ask(preset, "Ask tide", effort="xhigh", cache_key="c1")
-        talk.ask(preset, "As JSON", schema=SCHEMA, max_tokens=100, temperature=0)
+        talk.ask(preset, "As JSON", schema=SCHEMA, max_tokens=100)
         bodies = talk.sent
     dialect = endpoint_of(preset).dialect
     for body in bodies:

@@ -51,7 +51,7 @@ def test_any_history_suits_any_model(seed):
         tools = [] if facts.tools is False else rng.sample([TIDE, CLOCK], rng.randrange(3))
         effort = rng.choice([None, *(facts.effort_levels or [])])
         prompt, system = rng.choice(["Hello", "Ask tide", "call one"]), rng.choice(["", "Be brief."])
-        assert talk.ask(preset, prompt, model=model, tools=tools, effort=effort, system=system, temperature=0)
+        assert talk.ask(preset, prompt, model=model, tools=tools, effort=effort, system=system)
         parts = talk.messages[-1].parts
         if rng.random() < 0.5:
             del parts[rng.randrange(len(parts)) :]

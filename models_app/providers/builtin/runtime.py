@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from models_app.wire.errors import Code, ModelError
-from models_app.wire.types import Endpoint, Json
+from models_app.wire.types import Endpoint
 
 from . import child
 from .server import Server
@@ -68,8 +68,8 @@ class Runtime:
         async with server.use() as endpoint:
             yield endpoint
 
-    async def served_facts(self, model: Builtin) -> Json:
-        """Loads a GGUF to learn what only it can tell. llama.cpp drops tools unasked if the template has none."""
+    async def takes_tools(self, model: Builtin) -> bool:
+        """Loads a GGUF to learn whether its chat template has a place for tools."""
         import httpx
 
         async with self.serve(model) as endpoint, httpx.AsyncClient(trust_env=False, timeout=60) as client:
@@ -79,10 +79,7 @@ class Runtime:
                 served = reply.raise_for_status().json()
             except httpx.HTTPError as error:
                 raise ModelError(Code.SERVER, "the model did not describe itself") from error
-        return {
-            "tools": served["chat_template_caps"]["supports_tools"],
-            "context_limit": served["default_generation_settings"]["n_ctx"],
-        }
+        return bool(served["chat_template_caps"]["supports_tools"])
 
     async def close(self) -> None:
         for download in self._downloads.values():

@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 
 from models_app.wire.tools import repair_calls
-from models_app.wire.types import Media, Message, Part, Reasoning, Text, Tool, ToolCall, ToolResult
+from models_app.wire.types import EFFORTS, Media, Message, Part, Reasoning, Text, Tool, ToolCall, ToolResult
 
 from .names import PLAIN, name_rule
-from .trials import Finding, Inconclusive, Probe, Trials, said
+from .trials import Finding, Inconclusive, Probe, Trials
 
 MEASURED = ["tools", "tool_name_rule", "reasoning_passback", "images", "effort_levels"]
-LEVELS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 MADE_UP_LEVEL = "purple"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 WEATHER = Tool(PLAIN, "Get the current weather in a city", CITY)
@@ -90,7 +89,7 @@ async def _images(trials: Trials) -> bool:
         if reply is None:
             await trials.control(trials.request(Message("user", [question])))
             return False
-        if set(COLOUR.findall(said(reply).lower())) != {colour}:
+        if set(COLOUR.findall(reply.text.lower())) != {colour}:
             raise Inconclusive("not-seen")
     return True
 
@@ -102,7 +101,7 @@ async def _efforts(trials: Trials) -> list[str]:
     if await takes(MADE_UP_LEVEL):
         raise Inconclusive("any-level")
     known = trials.known.effort_levels or []
-    levels = [level for level in dict.fromkeys([*LEVELS, *known]) if await takes(level)]
+    levels = [level for level in dict.fromkeys([*EFFORTS, *known]) if await takes(level)]
     await trials.control()
     return [] if levels == ["none"] and not known else levels  # a model that never reasons can always be told not to
 

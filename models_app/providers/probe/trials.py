@@ -90,7 +90,3 @@ class Trials:
 class Probe:
     limit: int  # calls for each model, at most
     measure: Callable[[Trials], Awaitable[list[Finding]]]
-
-
-def said(reply: Reply) -> str:
-    return "".join(part.text for part in reply.parts if isinstance(part, Text))

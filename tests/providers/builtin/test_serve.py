@@ -63,12 +63,12 @@ async def test_reasoning_and_tool_calls_are_told_from_the_answer(runtime, tmp_pa
     assert message["reasoning_content"].strip() == "Look it up."
     assert [call["function"] for call in message["tool_calls"]] == [{"name": "clock", "arguments": "{}"}]
     assert not message["content"]
-    assert (await runtime.served_facts(model))["tools"]
+    assert await runtime.takes_tools(model)
 
 
 @in_loop
-async def test_a_gguf_tells_its_own_limits(runtime, model):
-    assert await runtime.served_facts(model) == {"tools": False, "context_limit": 8192}
+async def test_a_template_with_no_place_for_tools_is_known(runtime, model):
+    assert not await runtime.takes_tools(model)
 
 
 @in_loop
