@@ -32,13 +32,17 @@ class Gate:
         with self._forgiving():
             self.client.ask_for_acp(run, approvals=self.approvals)
 
-    def ask(self, question: Json, waiting: Callable[[Callable[[], None]], None]) -> str | None:
+    def ask(self, question: Json, waiting: Callable[[], None]) -> str | None:
         """The id of the option to choose, or None. `waiting` is as for the SDK's `ask_for_acp`."""
         with self._forgiving():
             home = str(Path.home())
             body = question | {"home": home, "links": links(question, home)}
             return self.client.ask_for_acp(body, approvals=self.approvals, wait=WAIT_SECONDS, waiting=waiting)
         return None
+
+    def withdraw(self, question: Json, chosen: str | None) -> None:
+        with self._forgiving():
+            self.client.withdraw_for_acp(question, chosen)
 
     @contextmanager
     def _forgiving(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from .gate import Gate
-from .sessions import Json, Sessions, part, text
+from .sessions import Json, Sessions, chosen, part, text
 
 PATIENCE = 6.0  # seconds before the editor asks anyway; a decision model has 4
 
@@ -19,11 +19,11 @@ PATIENCE = 6.0  # seconds before the editor asks anyway; a decision model has 4
 class Request:
     line: bytes
     id: Any
-    session: str
+    question: Json  # for the gate
     shown: bool = False  # the editor has it
     answered: bool = False  # the agent has its one answer
     recalled: bool = False  # the gate no longer has a say
-    hang_up: Callable[[], None] | None = None  # closes its card
+    chosen: str | None = None  # the kind of the editor's answer
 
 
 class Pipe:
@@ -56,7 +56,7 @@ class Proxy:
             message = parsed(line)
             method, params = message.get("method"), part(message, "params")
             self.sessions.from_editor(message)
-            if method is None and "id" in message and self._comes_second(message["id"]):
+            if method is None and "id" in message and self._comes_second(message):
                 continue
             if method is None and (alias := text(message, "id")) in self.aliases:
                 self.agent.write(encoded(message | {"id": self.aliases.pop(alias)}))
@@ -76,8 +76,9 @@ class Proxy:
             method, params = message.get("method"), part(message, "params")
             self.sessions.from_agent(message)
             if method == "session/request_permission" and "id" in message and repr(message["id"]) not in self.requests:
-                request = self.requests[repr(message["id"])] = Request(line, message["id"], text(params, "sessionId"))
-                start(self._ask, request, self.sessions.question(params))
+                request = Request(line, message["id"], self.sessions.question(params))
+                self.requests[repr(request.id)] = request
+                start(self._ask, request)
             else:
                 if method == "$/cancel_request" and (held := self.requests.get(repr(params.get("requestId")))):
                     self._recall(held)
@@ -99,19 +100,18 @@ class Proxy:
                     return True
         return False
 
-    def _ask(self, request: Request, question: Json) -> None:
+    def _ask(self, request: Request) -> None:
         timer = threading.Timer(PATIENCE, self._show, [request])
         timer.start()
-        option = self.gate.ask(question, partial(self._left_to_person, request))
+        option = self.gate.ask(request.question, partial(self._left_to_person, request))
         timer.cancel()
         if option is not None:
             self._answer(request, {"outcome": "selected", "optionId": option})
         self._show(request)
 
-    def _left_to_person(self, request: Request, hang_up: Callable[[], None]) -> None:
-        request.hang_up = hang_up
+    def _left_to_person(self, request: Request) -> None:
         if request.recalled:
-            hang_up()
+            self._recall(request)  # again, since its card may not have existed the first time
         else:
             self._show(request)
 
@@ -135,29 +135,30 @@ class Proxy:
         if request.shown:
             self.editor.send(method="$/cancel_request", params={"requestId": request.id})
 
-    def _comes_second(self, request_id: Any) -> bool:
+    def _comes_second(self, answer: Json) -> bool:
         """Takes note of an answer from the editor, and tells whether the agent already has one."""
         with self.lock:
-            request = self.requests.get(repr(request_id))
+            request = self.requests.get(repr(answer["id"]))
             if not request or not request.shown:
                 return False
-            del self.requests[repr(request_id)]
-            second, request.answered = request.answered, True
+            del self.requests[repr(request.id)]
+            if request.answered:
+                return True
+            request.answered, request.chosen = True, chosen(request.question, answer)
         self._recall(request)
-        return second
+        return False
 
     def _cancel(self, session: str) -> None:
         """An editor that cancels a turn answers the requests that it has seen. The others are answered here."""
         for request in list(self.requests.values()):
-            if request.session == session:
+            if request.question["sessionId"] == session:
                 if not request.shown:
                     self._answer(request, {"outcome": "cancelled"})
                 self._recall(request)
 
     def _recall(self, request: Request) -> None:
         request.recalled = True
-        if request.hang_up:
-            request.hang_up()
+        start(self.gate.withdraw, request.question, request.chosen)
 
 
 def parsed(line: bytes) -> Json:

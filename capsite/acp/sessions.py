@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 Json = dict[str, Any]
 
@@ -65,7 +66,15 @@ class Sessions:
         """A request for permission may name only its call's id, and leave the rest to earlier updates."""
         call = part(params, "toolCall")
         earlier = self.known[text(params, "sessionId")].calls.get(text(call, "toolCallId"), {})
-        return self.run(params) | {"toolCall": merged(earlier, call), "options": params.get("options")}
+        asked = {"callId": str(uuid4()), "toolCall": merged(earlier, call), "options": params.get("options")}
+        return self.run(params) | asked
+
+
+def chosen(question: Json, answer: Json) -> str | None:
+    """The kind of the option that the editor's answer selects."""
+    option_id = text(part(part(answer, "result"), "outcome"), "optionId")
+    options = question["options"] if isinstance(question["options"], list) else []
+    return next((text(each, "kind") for each in options if option_id and text(each, "optionId") == option_id), None)
 
 
 def merged(call: Json, update: Json) -> Json:

@@ -1,12 +1,8 @@
 """Outside agents: asking the gate for them, and their runs."""
 
 import json
-import socket
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
-
-import httpx
 
 from .base import Connection, Json, checked
 
@@ -22,34 +18,24 @@ class AgentCalls(Connection):
         *,
         approvals: str = "delegated",
         wait: float = 0,
-        waiting: Callable[[Callable[[], None]], None] = lambda hang_up: None,
+        waiting: Callable[[], None] = lambda: None,
     ) -> str | None:
-        """The id of the option to choose, or None for no opinion.
+        """The id of the option to choose, or None for no opinion. `waiting` is called if a person must answer."""
+        option = None
+        with self.http.stream(
+            "POST", "/hooks/acp", json=body, params={"approvals": approvals, "wait": wait}
+        ) as response:
+            for line in filter(str.strip, checked(response).iter_lines()):
+                if (news := json.loads(line))["waiting"]:
+                    waiting()
+                else:
+                    option = news["optionId"]
+        return option
 
-        `waiting` is called if the card is left with the person. It gets a function that any thread may call to stop
-        waiting, which closes the card.
-        """
-        query: Json = {"approvals": approvals, "wait": wait}
-        still_waiting = [True]
-        with self.http.stream("POST", "/hooks/acp", json=body, params=query) as response:
-
-            def hang_up() -> None:
-                with suppress(IndexError, OSError):
-                    still_waiting.pop()  # or else the connection may be serving another call by now
-                    response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
-
-            option = None
-            try:
-                for line in filter(str.strip, checked(response).iter_lines()):
-                    if (news := json.loads(line))["waiting"]:
-                        waiting(hang_up)
-                    else:
-                        still_waiting.clear()
-                        option = news["optionId"]
-            except httpx.TransportError:
-                if still_waiting:
-                    raise
-            return option
+    def withdraw_for_acp(self, body: Json, chosen: str | None = None) -> None:
+        """Closes the card that `body` and its `callId` opened. `chosen` is the kind of the editor's answer."""
+        which = {name: body[name] for name in ("sessionId", "agent", "cwd", "callId")}
+        self.call("POST", "/hooks/acp/withdraw", which | {"chosen": chosen})
 
     def list_agent_runs(self) -> Any:
         """The 20 that were heard from last."""

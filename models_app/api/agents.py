@@ -23,12 +23,19 @@ from models_app.refusal import Refusal
 from models_app.views.base import Request
 
 from .auth import AnyBearer, Cookie
+from .schemas import Name
 
 router = Router()
 
 ASKERS = [AnyBearer(), Cookie()]
 MAX_WAIT = 3600
 KEEP_ALIVE_SECONDS = 20
+ACP_STATES = {
+    "allow_once": Card.State.ALLOW_ONCE,
+    "allow_always": Card.State.ALLOW_ALWAYS,
+    "reject_once": Card.State.DENY,
+    "reject_always": Card.State.DENY,
+}
 
 Approvals = Literal["delegated", "manual"]
 Folder = Annotated[str, Field(max_length=MAX_PATH, pattern=r"^[^\x00]*$")]
@@ -56,11 +63,24 @@ class Option(Schema):
     kind: str
 
 
-class AcpInput(Schema):
+class AcpSession(Schema):
     sessionId: SessionId
     agent: str
     cwd: Folder
+
+    def asker(self, user_id: int, manual: bool = False) -> runs.Asker:
+        session = json.dumps([self.agent, self.sessionId, self.cwd])  # agents may well number their sessions from 1
+        return runs.Asker(user_id, Origin.ACP, session, self.agent, self.cwd, manual)
+
+
+class Withdrawal(AcpSession):
+    callId: Name
+    chosen: str | None = None  # the kind of the option
+
+
+class AcpInput(AcpSession):
     prompts: list[str]
+    callId: Name | None = None  # of the asker's choosing, to withdraw the card by
     toolCall: dict[str, Any] | None = None
     options: list[Option] = []
     home: Folder = ""
@@ -115,8 +135,7 @@ def hook_output(card: Card) -> Any:
 @router.post("/hooks/acp", auth=ASKERS, summary=gettext_noop("Ask the gate for an ACP agent, as `capsite acp` does"))
 def acp(request: Request, body: AcpInput, terms: Query[Terms]) -> Any:
     limits.count(request.user.pk, "hooks")
-    session = json.dumps([body.agent, body.sessionId, body.cwd])  # agents may well number their sessions from 1
-    asker = runs.Asker(request.user.pk, Origin.ACP, session, body.agent, body.cwd, terms.approvals == "manual")
+    asker = body.asker(request.user.pk, terms.approvals == "manual")
     if body.toolCall is None:
         runs.note(asker, body.prompts, add=False)
         return {"waiting": False, "optionId": None}
@@ -129,13 +148,25 @@ def acp(request: Request, body: AcpInput, terms: Query[Terms]) -> Any:
     more = {"title": call.tool, "content": body.toolCall.get("content")} if not call.input else {}
     named = {text for _key, text in strings(call.input)}
     more["locations"] = "\n".join(place for place in call.locations if place not in named)
-    begin = runs.opener(asker, call, list(options), terms.wait, {name: text for name, text in more.items() if text})
-    return held(
-        begin,
-        lambda card: {"waiting": False, "optionId": options.get(card.state)},
-        "application/x-ndjson",
-        when_left='{"waiting": true}\n',
-    )
+    more = {name: text for name, text in more.items() if text}
+    begin = runs.opener(asker, call, list(options), terms.wait, more, body.callId or "")
+
+    def reply(card: Card) -> Any:
+        # What an asker has reported must never come back to it as the gate's own answer.
+        return {"waiting": False, "optionId": None if card.settled_by == Card.By.EDITOR else options.get(card.state)}
+
+    return held(begin, reply, "application/x-ndjson", when_left='{"waiting": true}\n')
+
+
+@router.post(
+    "/hooks/acp/withdraw",
+    auth=ASKERS,
+    response={204: None},
+    summary=gettext_noop("Take back an ACP agent's card, and report what was chosen in the editor"),
+)
+def withdraw(request: Request, body: Withdrawal) -> None:
+    limits.count(request.user.pk, "hooks")
+    runs.withdraw(body.asker(request.user.pk), body.callId, ACP_STATES.get(body.chosen or ""))
 
 
 def held(

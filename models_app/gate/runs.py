@@ -16,6 +16,7 @@ from models_app.models.user import digest
 from models_app.refusal import Refusal
 
 from . import cards
+from .answers import announce, close
 from .call import Call, Origin
 from .decide import MAX_PROMPTS, excerpt
 from .floor import floor
@@ -37,7 +38,11 @@ class Asker:
     session: str
     agent: str
     folder: str
-    manual: bool
+    manual: bool = False
+
+    @property
+    def digest(self) -> str:
+        return digest(f"{self.user_id}:{self.origin}:{self.session}")
 
 
 def run_of(asker: Asker, prompts: Sequence[str] | None = None) -> Run:
@@ -47,7 +52,7 @@ def run_of(asker: Asker, prompts: Sequence[str] | None = None) -> Run:
     name = one_line(asker.agent.strip() or asker.origin.value, 80)
     run, created = Run.objects.get_or_create(
         user_id=asker.user_id,
-        session=digest(f"{asker.user_id}:{asker.origin}:{asker.session}"),
+        session=asker.digest,
         defaults={"origin": asker.origin, "agent": name, "root": asker.folder, "seen_at": now, **said},
     )
     changes = {field: value for field, value in said.items() if getattr(run, field) != value}
@@ -71,7 +76,12 @@ def note(asker: Asker, prompts: Sequence[str], *, add: bool) -> None:
 
 
 def opener(
-    asker: Asker, call: Call, offers: list[str], seconds: float, more: dict[str, object] | None = None
+    asker: Asker,
+    call: Call,
+    offers: list[str],
+    seconds: float,
+    more: dict[str, object] | None = None,
+    call_id: str = "",
 ) -> Callable[[], cards.Opened]:
     """What `cards.settle` takes. `offers` are the answers that the agent can take, and `more` is shown on the card."""
     started = time.monotonic()
@@ -85,10 +95,19 @@ def opener(
         if verdict and verdict.outcome is Outcome.DENY and Card.State.DENY not in offers:
             verdict, answers = replace(verdict, outcome=Outcome.PERSON), []  # only its own prompt can refuse it
         card = Card(user_id=asker.user_id, run=run, tool=one_line(mask(call.tool)), offers=answers, call=shown)
-        card.expires_at = timezone.now() + timedelta(seconds=seconds + GRACE_SECONDS)
+        card.call_id, card.expires_at = call_id, timezone.now() + timedelta(seconds=seconds + GRACE_SECONDS)
         return cards.open_card(card, placed, verdict, started, seconds)
 
     return begin
+
+
+def withdraw(asker: Asker, call_id: str, state: str | None) -> None:
+    """Hands a card back, and records what the person chose in the editor, if anything. It decides nothing."""
+    for card in Card.objects.filter(run__session=asker.digest, call_id=call_id).select_related("run"):
+        close(card, Card.State.HANDED_BACK)
+        handed_back = Card.objects.filter(pk=card.pk, state=Card.State.HANDED_BACK)
+        if state and handed_back.update(state=state, settled_by=Card.By.EDITOR):
+            announce(card)
 
 
 def recent(user: User) -> list[Run]:

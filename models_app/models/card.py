@@ -47,6 +47,7 @@ class Card(models.Model):
 
     class By(models.TextChoices):
         PERSON = "person", _("By you")
+        EDITOR = "editor", _("By you, in the editor")  # as the proxy reports it, once the agent has the answer
         FLOOR = "floor", _("By the safety floor")
         PREFILTER = "prefilter", _("By a local rule")
         MODEL = "model", _("By the decision model")
@@ -54,7 +55,7 @@ class Card(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="cards")
     run = models.ForeignKey(Run, models.CASCADE, related_name="cards", db_index=False)
     message_id = models.BigIntegerField(null=True)
-    call_id = models.TextField(blank=True)
+    call_id = models.TextField(blank=True)  # the model's id for the call, or the ACP proxy's
     tool = models.CharField(max_length=200)
     tool_key = models.TextField(blank=True)  # what "always allow" would cover; empty where that is not offered
     offers = models.JSONField(null=True)  # the answers that an outside agent can take

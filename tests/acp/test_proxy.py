@@ -107,9 +107,9 @@ def test_without_the_gate_the_editor_asks_as_before(site, fault, monkeypatch, ca
         middle, editor, agent = between(Gate(url, "cap_wrong", "delegated"))
         before = set(threading.enumerate())
         middle.read_agent([request()])
-        asking = [each for each in set(threading.enumerate()) - before if "_ask" in each.name]
         assert until(lambda: editor.lines) == [request()]
         middle.read_editor([answer()])
+        asking = [each for each in set(threading.enumerate()) - before if each.name.endswith(("(_ask)", "(withdraw)"))]
     for thread in asking:
         thread.join(10)
     assert agent.lines == [answer()]
@@ -144,9 +144,12 @@ class Scripted:
     def ask(self, question, waiting):
         self.threads.append(threading.current_thread())
         if self.shows:
-            waiting(lambda: None)
+            waiting()
         self.ready.wait(10)
         return "yes"
+
+    def withdraw(self, question, chosen):
+        pass
 
 
 def test_a_turn_cancelled_while_the_gate_looks_is_answered_as_cancelled():

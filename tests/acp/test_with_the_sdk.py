@@ -77,7 +77,8 @@ def test_the_gate_the_editor_and_the_inbox_each_get_their_turn(site, user, sdk, 
                 assert (card["agent"], card["folder"], card["request"]) == ("Pilot", str(root), "Test it")
                 click.set_result(f"{kinds[0]}-0")
                 assert await pending == f"{kinds[0]}-0"
-                until(lambda: last_record(sdk)[0] == "handed_back")
+                until(lambda: last_record(sdk)[1] == "editor")
+                assert last_record(sdk)[0] == kinds[0]
 
             pending = asyncio.create_task(turn(shell("cat .env")))
             await editor.asked.get()

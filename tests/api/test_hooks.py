@@ -149,7 +149,7 @@ def test_an_ask_only_token_opens_the_hooks_and_nothing_else(hook):
             tried = [re.sub(r"\{\w+\}", value, path) for value in ("1", "00000000-0000-4000-8000-000000000000")]
             if not any("ask-only" in hook.http.request(method, url, json={}).text for url in tried):
                 opened.add(path)
-    assert opened == {"/api/hooks/claude-code", "/api/hooks/acp"}
+    assert opened == {"/api/hooks/claude-code", "/api/hooks/acp", "/api/hooks/acp/withdraw"}
     assert hook.http.get("/approvals").headers["location"].startswith("/login")
 
 
@@ -179,6 +179,32 @@ def test_an_acp_call_of_any_shape_gets_a_record_and_no_yes(sdk, pages):
     records = sdk.get_decision_records()["records"]
     assert [pages.get(f"/approvals/records/{each['id']}").status_code for each in records] == [200] * 40
     assert pages.get("/approvals").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("chosen", "record"),
+    [("allow_once", ("allow_once", "editor")), ("reject_always", ("deny", "editor")), (None, ("handed_back", None))],
+)
+def test_an_editors_answer_is_recorded_and_decides_nothing(sdk, stranger, hook, chosen, record):
+    body = {"sessionId": "s", "agent": "Pilot", "cwd": "/work/app", "prompts": [], "callId": "c", "toolCall": {}}
+    reply = hook.pool.submit(sdk.ask_for_acp, body | {"options": [{"optionId": "yes", "kind": "allow_once"}]}, wait=30)
+    waiting_card(sdk)
+    stranger.withdraw_for_acp(body, "allow_always")
+    sdk.withdraw_for_acp(body | {"callId": "other"}, "allow_always")
+    assert last_record(sdk)[0] == "waiting"
+    sdk.withdraw_for_acp(body, chosen)
+    assert (reply.result(), last_record(sdk)[:2]) == (None, record)
+
+
+def test_an_editors_answer_rewrites_no_other_and_allows_no_tool(sdk):
+    body = {"sessionId": "s", "agent": "Pilot", "cwd": "/work/app", "prompts": []}
+    body["options"] = [{"optionId": "no", "kind": "reject_once"}]
+    for command, record in [("rm -rf ~", ("deny", "floor")), ("make", ("allow_always", "editor"))]:
+        body |= {"callId": command, "toolCall": {"kind": "execute", "rawInput": {"command": command}}}
+        sdk.ask_for_acp(body)
+        sdk.withdraw_for_acp(body, "allow_always")
+        assert last_record(sdk)[:2] == record
+    assert sdk.list_allowed_tools() == []
 
 
 def test_bodies_and_replies_have_the_types_of_the_claude_agent_sdk(hook, judge):
