@@ -21,6 +21,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import CharField, IntegerField, Model, TextField
 from django.utils.translation import gettext as _
 
@@ -57,13 +58,26 @@ def _plain(value: object) -> str:
 _encode = json.JSONEncoder(default=_plain).encode
 
 
+def _has_users() -> bool:
+    return User._meta.db_table in connection.introspection.table_names() and User.objects.exists()
+
+
+def _known(migration: str) -> bool:
+    return (APP, migration) in MigrationLoader(None).graph.nodes
+
+
 def write(path: Path) -> None:
+    """Saves the database as it stands, even if this release has yet to migrate it."""
     if path.exists():
         raise Refusal("exists", _("%(file)s already exists. Give another name.") % {"file": path})
-    if not User.objects.exists():
+    if not _has_users():
         message = _("The site in %(home)s has no users, so nothing was saved. Set CAPSITE_HOME as the server has it.")
         raise Refusal("empty-site", message % {"home": settings.HOME})
-    [(_app, migration)] = MigrationLoader(None).graph.leaf_nodes(APP)
+    migration = max(name for app, name in MigrationRecorder(connection).applied_migrations() if app == APP)
+    if not _known(migration):
+        raise Refusal(
+            "too-new", _("This site has run a newer capsite, so nothing was saved. Back it up with that one.")
+        )
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # a backup that broke off never gets the name
         with ZipFile(Path(folder, "draft"), "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
             archive.writestr("manifest.json", json.dumps({"migration": migration}))
@@ -81,7 +95,7 @@ def write(path: Path) -> None:
 
 
 def restore(path: Path) -> None:
-    if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
+    if _has_users():
         message = _(
             "This site already has users, and restore overwrites nothing. Use an empty CAPSITE_HOME and database."
         )
@@ -96,7 +110,7 @@ def restore(path: Path) -> None:
 
 def _restore(archive: ZipFile) -> None:
     migration, secret = json.loads(archive.read("manifest.json"))["migration"], archive.read("secret")
-    if (APP, migration) not in MigrationLoader(None).graph.nodes:
+    if not _known(migration):
         raise Refusal("too-new", _("This backup comes from a newer capsite. Upgrade, then restore it."))
     call_command("migrate", APP, migration, verbosity=0, skip_checks=True)
     tables = _tables(migration)

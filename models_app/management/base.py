@@ -5,6 +5,8 @@ import os
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from django.conf import settings
+from django.core.files import locks
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 from django.utils import translation
@@ -50,6 +52,13 @@ class CapsiteCommand(BaseCommand):
         except OperationalError as error:
             message = _("The database cannot be used (%(cause)s). Check CAPSITE_HOME, or DATABASE_URL if it is set.")
             raise CommandError(message % {"cause": str(error).strip()}, returncode=self.failure_status) from None
+
+
+def lock_home() -> None:
+    """Keeps the data folder to this process, until it ends."""
+    if not locks.lock(os.open(settings.HOME / "serving", os.O_CREAT | os.O_RDWR, 0o600), locks.LOCK_EX | locks.LOCK_NB):
+        message = _("capsite is already serving from %(home)s. Stop that one, or set another CAPSITE_HOME.")
+        raise CommandError(message % {"home": settings.HOME})
 
 
 def call_models(work: Coroutine[Any, Any, T]) -> T:

@@ -5,8 +5,11 @@ import zipfile
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from capsite.client import Client
+from models_app.management.base import lock_home
+from models_app.models import Provider
 from tests.fakes.provider import answer
 from tests.helpers import Installation
 
@@ -78,3 +81,27 @@ def test_a_backup_of_the_wrong_folder_does_not_pass_for_one(site, tmp_path):
     with pytest.raises(CommandError, match="has no users"):
         call_command("backup", tmp_path / "site.zip")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("yaml", ["providers: [", "providers:"], ids=["broken", "emptied"])
+def test_a_backup_neither_needs_nor_applies_capsite_yaml(user, lab, tmp_path, monkeypatch, yaml):
+    Provider.objects.filter(id="lab").update(from_file=True)
+    (config := tmp_path / "capsite.yaml").write_text(yaml)
+    monkeypatch.setattr("models_app.lifecycle.CONFIG", config)
+    call_command("backup", tmp_path / "site.zip")
+    assert any(row.startswith(b'["lab"') for row in rows(tmp_path / "site.zip")["models_app_provider.jsonl"])
+
+
+def test_an_older_release_makes_no_backup_that_would_lack_the_newer_data(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(MigrationRecorder, "applied_migrations", lambda self: [("models_app", "9999_later")])
+    with pytest.raises(CommandError, match="newer capsite"):
+        call_command("backup", tmp_path / "site.zip")
+
+
+@pytest.mark.parametrize("command", [["restore", "site.zip"], ["serve", "--port", "0"]], ids=["restore", "serve"])
+def test_nothing_migrates_under_a_running_server(settings, tmp_path, command):
+    """The test has no database, so the refusal comes before any query."""
+    settings.HOME = tmp_path
+    lock_home()
+    with pytest.raises(CommandError, match="already serving"):
+        call_command(*command)

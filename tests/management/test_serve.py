@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from capsite.client import Client
+from models_app.management.commands.serve import link_host
 from tests.fakes.provider import answer
 from tests.helpers import free_port, nginx, until
 
@@ -79,3 +80,8 @@ def test_the_server_sees_what_discover_finds_and_streams_through_nginx(configure
         sdk.prompt(chat, "Go")
         assert next(data["text"] for name, data in sdk.events(chat) if name == "delta") == "word"
         heard.set()
+
+
+def test_the_printed_link_names_an_address_that_is_listened_on():
+    given = [("0.0.0.0", "0.0.0.0"), ("::", "::"), ("::1", "::1"), ("localhost", "127.0.0.1")]
+    assert [link_host(*each) for each in given] == ["127.0.0.1", "[::1]", "[::1]", "localhost"]

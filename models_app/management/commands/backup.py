@@ -10,6 +10,7 @@ from models_app.management.base import CapsiteCommand
 
 class Command(CapsiteCommand):
     help = gettext_noop("Writes the whole site to one file. The site may keep running.")
+    prepares = False  # a backup changes nothing, and a mistake in capsite.yaml does not stop it
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

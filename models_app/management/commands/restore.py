@@ -5,7 +5,7 @@ from typing import Any
 from django.utils.translation import gettext, gettext_noop
 
 from models_app import backup
-from models_app.management.base import CapsiteCommand
+from models_app.management.base import CapsiteCommand, lock_home
 
 
 class Command(CapsiteCommand):
@@ -16,5 +16,6 @@ class Command(CapsiteCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> str:
+        lock_home()  # a running server would go on sealing keys with the secret that this replaces
         backup.restore(file)
         return gettext("Restored. Start the site with capsite serve.")

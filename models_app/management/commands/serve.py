@@ -9,7 +9,6 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
-from django.core.files import locks
 from django.core.management.base import CommandError
 from django.db import connection
 from django.urls import reverse
@@ -17,12 +16,13 @@ from django.utils.translation import gettext, gettext_noop
 from uvicorn.supervisors import Multiprocess
 
 from models_app import lifecycle
-from models_app.management.base import CapsiteCommand
+from models_app.management.base import CapsiteCommand, lock_home
 from models_app.views import first_run
 
 
 class Command(CapsiteCommand):
     help = gettext_noop("Migrates the database and serves capsite.")
+    prepares = False  # not until it knows that no other server is using the data
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help=gettext("0.0.0.0 opens the site to your network"))
@@ -38,14 +38,14 @@ class Command(CapsiteCommand):
                 )
             )
         host = host.strip() or "127.0.0.1"  # to a socket, an empty host means every network
-        listener = listen(host, port)
         if not settings.REDIS_URL:
-            be_the_only_one()
+            lock_home()  # a second server would take the first one's running answers for dead
+        lifecycle.prepare()
+        listener = listen(host, port)
         address, port = listener.getsockname()[:2]
-        ip = ipaddress.ip_address(address)
-        shown = "127.0.0.1" if ip.is_unspecified else f"[{host}]" if ":" in host else host
+        shown = link_host(host, address)
         # Without CAPSITE_URL, nothing says by which names the network knows this machine.
-        name = shown if ip.is_loopback or settings.PUBLIC_URL else "*"
+        name = shown if ipaddress.ip_address(address).is_loopback or settings.PUBLIC_URL else "*"
         settings.ALLOWED_HOSTS.append(name)
         os.environ["CAPSITE_WORKER_HOST"] = name  # each worker reads the settings anew
         lifecycle.collect_static()
@@ -75,11 +75,10 @@ class Command(CapsiteCommand):
                 uvicorn.Server(config).run([listener])
 
 
-def be_the_only_one() -> None:
-    """A second server would take the first one's running answers for dead. The lock ends with the process."""
-    if not locks.lock(os.open(settings.HOME / "serving", os.O_CREAT | os.O_RDWR, 0o600), locks.LOCK_EX | locks.LOCK_NB):
-        message = gettext("capsite is already serving from %(home)s. Stop that one, or set another CAPSITE_HOME.")
-        raise CommandError(message % {"home": settings.HOME})
+def link_host(host: str, address: str) -> str:
+    """What a link calls a server that was given `host` and listens on `address`."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, host)
+    return f"[{host}]" if ":" in host else host
 
 
 def listen(host: str, port: int) -> socket.socket:
