@@ -64,5 +64,7 @@ class ModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         obj.declared = obj.declared or not change
+        if "source" in form.changed_data:  # another file is another model, which has sat no exam
+            obj.probed = {}
         obj.overrides = form.overrides()
         obj.save()

@@ -12,7 +12,6 @@ from models_app.providers.editing import clean_base_url, validate_model_id
 from models_app.providers.facts import preset_of
 from models_app.providers.presets import PRESETS
 from models_app.providers.targets import endpoint_of
-from models_app.wire.dialects import DIALECTS
 
 DIALECT_NAMES = {
     "chat": "OpenAI Chat Completions",
@@ -33,8 +32,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
     dialect = forms.ChoiceField(
         label=_("API format"),
         required=False,
-        choices={"": _("The preset's own (Chat Completions for a custom server)")}
-        | {name: DIALECT_NAMES[name] for name in DIALECTS},
+        choices={"": _("The preset's own (Chat Completions for a custom server)")} | DIALECT_NAMES,
     )
     key = forms.CharField(
         label=_("API key"),

@@ -88,7 +88,7 @@ breaker = Breaker()
 
 def _hear(name: str, data: Any) -> None:
     breaker.fold(name, data)
-    events.publish(events.user(data["key"][0]), "health")
+    events.deliver(events.user(data["key"][0]), "health")  # each process tells its own tabs
 
 
 events.subscribe(TOPIC, _hear)

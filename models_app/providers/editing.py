@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from models_app.models import Model, Provider
@@ -37,7 +38,8 @@ def save_provider(provider: Provider, declared: dict[str, str | None]) -> None:
     if before and before != (provider.preset, provider.base_url, provider.dialect):
         # What was learnt of one server says nothing of another.
         provider.listed_at = provider.list_error = None
-        provider.models.update(live={}, probed={})
+        provider.models.update(live={}, probed={}, listed=F("declared"))
+        provider.models.filter(model_id__in=catalog(provider.preset)).update(listed=True)
     provider.save()
     if not provider.listed_at:
         shipped = [Model(provider=provider, model_id=model_id) for model_id in catalog(provider.preset)]

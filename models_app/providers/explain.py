@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from models_app.wire.errors import Code
 
@@ -41,6 +42,7 @@ SENTENCES = {
         "Retry, or switch it off under Tools."
     ),
 }
+INPUTS = {"image": pgettext_lazy("input", "image"), "pdf": "PDF"}
 TOOL_NAME = _("This model does not accept the tool name “%(tool)s” (its rule is %(rule)s). Switch that tool off.")
 ROUNDS = _("The model was still calling tools after %(rounds)s rounds. Send a message to let it go on.")
 SUMMARY = _("The summary came back empty or cut short, so it is not used. Retry, or select another model.")
@@ -59,7 +61,9 @@ def advice(error: dict[str, str]) -> str:
         sentence = SUMMARY
     else:
         sentence = SENTENCES.get(error["code"], INTERNAL)
-    return str(sentence % defaultdict(str, error))
+    details = defaultdict(str, error)
+    details["modality"] = str(INPUTS.get(details["modality"], details["modality"]))
+    return str(sentence % details)
 
 
 def explain(error: dict[str, str]) -> str:

@@ -63,6 +63,8 @@ def normalize_base_url(text: str, preset: Preset) -> str:
     local = LOCAL_HOST.fullmatch(url.hostname) and url.port != 443
     scheme = url.scheme or ("http" if local or url.port == 80 else "https")
     pasted = OLLAMA_ENDPOINT.sub("", re.sub("/+", "/", url.path).rstrip("/"))
+    if preset.listing == "ollama" and pasted == "/api":  # the base of its own API, as its manual gives it
+        pasted = ""
     usual = urlsplit(preset.base_url).path if preset.base_url else "/v1"
     if not pasted or usual.startswith(f"{pasted}/"):
         path = usual

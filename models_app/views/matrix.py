@@ -67,6 +67,11 @@ def _families(providers: list[Provider], query: Any) -> list[list[Row]]:
     return [rows for _name, rows in sorted(families.items())]
 
 
+def _differs(name: str, rows: list[Row]) -> bool:
+    values = [facts[name].value for _model, facts in rows if name in facts]
+    return any(value != values[0] for value in values)
+
+
 def _table(families: list[list[Row]], providers: list[Provider]) -> SafeString:
     """Written here, where equal cells are made once: a template takes ten times as long over 500 models."""
     names = {provider.id: escape(provider_name(provider)) for provider in providers}
@@ -86,7 +91,7 @@ def _table(families: list[list[Row]], providers: list[Provider]) -> SafeString:
 
     html = []
     for rows in families:
-        differing = [n for n in COLUMNS if rows[1:] and len({str(f[n].value) for _m, f in rows if n in f}) > 1]
+        differing = [name for name in COLUMNS if rows[1:] and _differs(name, rows)]
         html.append("<tbody>")
         for model, facts in rows:
             kind = kinds.get(facts["kind"].value, "") if "kind" in facts else ""
@@ -123,7 +128,9 @@ def details(request: Request, pk: int) -> HttpResponse:
             "label": label,
             "value": wording.shown(name, fact.value),
             "origin": origin(fact.source, fact.date),
-            "evidence": request.user.is_superuser and model.probed.get(name, {}).get("evidence"),
+            "evidence": request.user.is_superuser
+            and fact.source == "probe"
+            and model.probed.get(name, {}).get("evidence"),
         }
         for name, label in wording.LABELS.items()
         if (fact := known.get(name))

@@ -122,6 +122,15 @@ def test_the_builtin_provider_takes_a_gguf_and_can_be_switched_off(admin_pages):
     assert not Provider.objects.get(id="builtin").enabled
 
 
+def test_another_gguf_does_not_inherit_the_probes_of_the_last(admin_pages):
+    passed = {"decision_exam": {"value": True, "date": ""}}
+    model = Model.objects.create(provider_id="builtin", model_id="mine", source="owner/large", probed=passed)
+    for source, probed in [("owner/large", passed), ("owner/small", {})]:
+        admin_pages.post(f"/admin/models_app/model/{model.pk}/change/", {"source": source})
+        model.refresh_from_db()
+        assert (model.source, model.probed) == (source, probed)
+
+
 def test_admins_create_users_who_cannot_enter_the_admin(admin_pages, client):
     admin_pages.post("/admin/models_app/user/add/", {"username": "lin", "password1": PASSWORD, "password2": PASSWORD})
     assert not User.objects.get(username="lin").is_staff

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from models_app import events
 from models_app.capabilities.breaker import CircuitOpen, Health, Key, breaker
 from models_app.wire.errors import Code, ModelError
 
@@ -90,3 +91,10 @@ def test_keys_are_apart(other):
 def test_a_watched_call_goes_out_whatever_the_health():
     trip()
     assert (call(through=breaker.watch), breaker.health(KEY)) == ("answered", Health())
+
+
+def test_an_outcome_crosses_to_other_processes_once(monkeypatch):
+    crossed = []
+    monkeypatch.setattr(events, "forward", lambda topic, name, data: crossed.append(name))
+    call(Code.SERVER)
+    assert crossed == ["failure"]

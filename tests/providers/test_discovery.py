@@ -7,6 +7,7 @@ from models_app import background
 from models_app.models import Provider
 from models_app.providers import discovery
 from models_app.providers.editing import save_provider
+from models_app.providers.presets import catalog
 from tests.fakes.provider import Response, error, json_response
 from tests.helpers import until
 
@@ -65,3 +66,10 @@ def test_what_comes_back_after_the_provider_was_corrected_is_dropped(provider, f
     background.wait(discovery.discover(provider))
     assert listed(provider) == {"by-hand": True}
     assert Provider.objects.get(id="lab").list_error is None
+
+
+def test_a_provider_that_moves_offers_none_of_the_old_servers_models(provider):
+    background.wait(discovery.discover(provider))
+    for provider.preset in ("deepseek", "typesafe", "deepseek"):
+        save_provider(provider, {"by-hand": None})
+        assert {model for model, shown in listed(provider).items() if shown} == {"by-hand", *catalog(provider.preset)}

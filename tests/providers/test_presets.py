@@ -44,6 +44,8 @@ def test_the_catalog_is_dated_and_custom_servers_start_unknown():
         ("custom", "[::1]:8080", "http://[::1]:8080/v1"),
         ("minimax", "https://a.example/anthropic", "https://a.example/anthropic/v1"),
         ("ollama", "gpu.local:11434/api/chat", "http://gpu.local:11434/v1"),
+        ("ollama", "http://localhost:11434/api/", "http://localhost:11434/v1"),
+        ("custom", "https://a.example/api", "https://a.example/api"),
         ("deepseek", "https://a.example/chat/completions", "https://a.example"),
         ("deepseek", "https://a.example/v1", "https://a.example/v1"),
     ],

@@ -35,6 +35,13 @@ def test_the_same_model_stands_side_by_side_with_sources_and_can_be_filtered(lab
     assert "<i>" not in page
 
 
+def test_one_price_written_two_ways_is_no_difference(lab, pages):
+    save_provider(Provider(id="hub", preset="custom", base_url=lab.base_url), {"alpha": None})
+    Model.objects.filter(provider="lab").update(live={"prices": {"input": 2, "output": 10}})
+    Model.objects.filter(provider="hub").update(live={"prices": {"output": 10.0, "input": 2.0}})
+    assert pages.get("/matrix?q=alpha").text.count("<td>$2 in · $10 out") == 2
+
+
 def test_the_picker_shows_badges_from_the_same_facts(lab, pages, chat):
     Model.objects.filter(model_id="alpha").update(live={"tools": True, "input_modalities": ["text", "image"]})
     Model.objects.filter(model_id="beta").update(live={"tools": False, "effort_levels": ["low"]})
@@ -46,6 +53,8 @@ def test_only_an_admin_probes_or_sees_the_evidence(lab, fake, pages, admin_pages
     found = {"tools": {"value": False, "date": OLD, "evidence": [{"tried": "x", "refused": "host 10.0.0.7"}]}}
     Model.objects.update(probed=found)
     assert ["10.0.0.7" in client.get(f"/matrix/{alpha().pk}").text for client in (pages, admin_pages)] == [False, True]
+    Model.objects.update(overrides={"tools": {"value": True, "date": OLD}})
+    assert "10.0.0.7" not in admin_pages.get(f"/matrix/{alpha().pk}").text  # it is no evidence for the override
     for path in ("/matrix/probe", "/matrix/probes", "/matrix/probes/stop"):
         assert pages.post(path, {"refs": "lab/alpha"}).status_code == 403
     assert fake.posts == []
