@@ -38,7 +38,9 @@ class StrictParser(Parser):
         return from_json(request.body)  # unlike json.loads, it refuses lone surrogates and deep nesting
 
 
-api = NinjaAPI(title="capsite", urls_namespace="api", auth=[Bearer(), Cookie()], parser=StrictParser(), docs_url=None)
+api = NinjaAPI(
+    title="capsite", urls_namespace="api", auth=[Bearer(), Cookie()], parser=StrictParser(), openapi_url=None
+)
 for name in ROUTERS:
     api.add_router("", f"{__name__}.{name}.router")
 

@@ -1,5 +1,7 @@
-"""The page that shows the OpenAPI schema, and the health check."""
+"""The OpenAPI schema, the page that shows it, and the health check."""
 
+import json
+from functools import cache
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -7,7 +9,6 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils.translation import gettext
 
 from models_app.api import api
 
@@ -31,19 +32,25 @@ def shape(schema: dict[str, Any], named: dict[str, Any]) -> str:
     return str(schema.get("type", "any"))
 
 
-@login_not_required
-def reference(request: HttpRequest) -> HttpResponse:
-    schema = api.get_openapi_schema()
+@cache
+def schema_json() -> str:
+    """Built once, since that is slow and anyone may ask for it."""
+    return json.dumps(api.get_openapi_schema())
+
+
+@cache
+def calls() -> list[dict[str, Any]]:
+    schema = json.loads(schema_json())
 
     def body(holder: dict[str, Any]) -> str:
         contents = holder.get("content", {}).values()
         return "".join(shape(content["schema"], schema["components"]["schemas"]) for content in contents)
 
-    calls = [
+    return [
         {
             "method": method.upper(),
             "path": url,
-            "summary": gettext(call["summary"]),
+            "summary": call["summary"],
             "query": [each["name"] for each in call["parameters"] if each["in"] == "query"],
             "body": body(call.get("requestBody", {})),
             "replies": [(status, body(reply)) for status, reply in call["responses"].items()],
@@ -51,7 +58,16 @@ def reference(request: HttpRequest) -> HttpResponse:
         for url, methods in schema["paths"].items()
         for method, call in methods.items()
     ]
-    return render(request, "reference.html", {"calls": calls})
+
+
+@login_not_required
+def openapi(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(schema_json(), content_type="application/json")
+
+
+@login_not_required
+def reference(request: HttpRequest) -> HttpResponse:
+    return render(request, "reference.html", {"calls": calls()})
 
 
 @login_not_required
@@ -60,4 +76,8 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
-urlpatterns = [path("api/docs", reference, name="reference"), path("healthz", healthz)]
+urlpatterns = [
+    path("api/openapi.json", openapi, name="openapi"),
+    path("api/docs", reference, name="reference"),
+    path("healthz", healthz),
+]

@@ -4,6 +4,7 @@ import sys
 import pytest
 from django.test import Client as PageClient
 
+from models_app.api import api
 from models_app.models import User
 from tests.helpers import ROOT
 
@@ -40,9 +41,12 @@ def test_an_inactive_users_token_stops_working(sdk):
     assert sdk.http.get("/conversations").status_code == 401
 
 
-def test_the_reference_shows_the_schema(site, client):
+def test_the_reference_shows_the_schema_and_builds_it_once(site, client, monkeypatch):
     assert "/api/conversations/{id}/prompt" in client.get("/api/openapi.json").json()["paths"]
+    monkeypatch.setattr(api, "get_openapi_schema", None)
+    assert client.get("/api/openapi.json").status_code == 200
     assert "{text: string}" in client.get("/api/docs").text
+    assert "答复一张卡片" in client.get("/api/docs", headers={"Accept-Language": "zh-CN"}).text
 
 
 def test_the_sdk_loads_no_django():
