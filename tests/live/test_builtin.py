@@ -73,7 +73,7 @@ async def test_a_query_overtakes_a_batch(runtime):
     async with client(runtime, EMBEDDING) as http:
         batch = asyncio.create_task(http.post("embeddings", json={"input": ["word " * 200] * 500}))
         for _ in range(3):
-            assert (await http.post("embeddings", json={"input": "cat"})).is_success
+            assert (await http.post("embeddings", json={"input": ["cat"]})).is_success
         assert not batch.done()
         batch.cancel()
 
@@ -84,7 +84,7 @@ async def test_rerank_matches_the_reference(runtime):
     await runtime.download(RERANK)
     async with client(runtime, RERANK) as http:
         results = (await http.post("rerank", json=request)).json()["results"]
-    assert [result["index"] for result in results] == [1, 0, 3, 2]
+    assert sorted(range(4), key=lambda at: -results[at]["relevance_score"]) == [1, 0, 3, 2]
     for result in results:
         score = result["relevance_score"]
         assert math.log(score / (1 - score)) == pytest.approx(

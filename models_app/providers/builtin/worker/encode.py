@@ -1,6 +1,5 @@
-"""Serves an embedding model as OpenAI does, or a rerank model as Cohere does."""
+"""Serves an embedding or a rerank model to providers/encoders.py, which alone holds the key."""
 
-import base64
 import json
 import os
 import secrets
@@ -18,8 +17,6 @@ from models_app.wire.types import Json
 from .bert import Bert
 from .pipe import report
 
-MAX_TEXTS = 2048
-MAX_BODY_BYTES = 32 * 2**20
 THREADS_PER_REQUEST = min(4, os.cpu_count() or 1)
 
 T = TypeVar("T")
@@ -34,21 +31,11 @@ def main(name: str, files: list[str], facts: Json, key: str) -> None:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             if not secrets.compare_digest(self.headers.get("Authorization", "").encode(), f"Bearer {key}".encode()):
-                return self.refuse(401, "wrong key")
-            try:
-                if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= MAX_BODY_BYTES:
-                    return self.refuse(413, f"a request holds at most {MAX_BODY_BYTES} bytes")
-                body = json.loads(self.rfile.read(length))
-                if self.path != path:
-                    return self.refuse(404, f"{name} serves only {path}")
-                if not isinstance(body, dict):
-                    return self.refuse(400, "the body must be a JSON object")
-                return self.reply(200, {"model": name, **answer(bert, body)})
-            except ValueError as error:
-                return self.refuse(400, str(error))
-
-        def refuse(self, status: int, message: str) -> None:
-            self.reply(status, {"error": {"message": message}})
+                return self.reply(401, {"error": "wrong key"})
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.path != path:  # an admin has given the model another kind
+                return self.reply(404, {"error": f"{name} serves only {path}"})
+            return self.reply(200, answer(bert, body))
 
         def reply(self, status: int, body: Json) -> None:
             content = json.dumps(body).encode()
@@ -67,39 +54,14 @@ def main(name: str, files: list[str], facts: Json, key: str) -> None:
 
 
 def embeddings(bert: Bert, body: Json) -> Json:
-    given, form = body.get("input"), body.get("encoding_format") or "float"
-    if form not in ("float", "base64"):
-        raise ValueError("encoding_format must be float or base64")
-    if body.get("dimensions") not in (None, bert.shape["hidden_size"]):
-        raise ValueError(f"this model has {bert.shape['hidden_size']} dimensions")
-    batch = [bert.tokenize(text) for text in texts("input", [given] if isinstance(given, str) else given)]
-    data = [
-        {
-            "object": "embedding",
-            "index": index,
-            "embedding": vector.tolist() if form == "float" else base64.b64encode(vector.tobytes()).decode(),
-        }
-        for index, vector in enumerate(side_by_side(bert.embed, batch))
-    ]
-    used = sum(map(len, batch))
-    return {"object": "list", "data": data, "usage": {"prompt_tokens": used, "total_tokens": used}}
+    vectors = side_by_side(bert.embed, [bert.tokenize(text) for text in body["input"]])
+    return {"data": [{"index": index, "embedding": vector.tolist()} for index, vector in enumerate(vectors)]}
 
 
 def rerank(bert: Bert, body: Json) -> Json:
-    query, top = body.get("query"), body.get("top_n")
-    if not isinstance(query, str):
-        raise ValueError("query must be a text")
-    if not (top is None or (isinstance(top, int) and top > 0)):
-        raise ValueError("top_n must be a whole number above zero")
-    batch = [bert.tokenize(query, document) for document in texts("documents", body.get("documents"))]
-    ranked = sorted(enumerate(side_by_side(bert.relevance, batch)), key=lambda scored: -scored[1])
-    return {"results": [{"index": index, "relevance_score": score} for index, score in ranked[:top]]}
-
-
-def texts(field: str, given: object) -> list[str]:
-    if not (isinstance(given, list) and len(given) <= MAX_TEXTS and all(isinstance(text, str) for text in given)):
-        raise ValueError(f"{field} must be a list of at most {MAX_TEXTS} texts")
-    return given
+    """Scores every document. The caller sorts and cuts, as it must for other servers."""
+    scores = side_by_side(bert.relevance, [bert.tokenize(body["query"], text) for text in body["documents"]])
+    return {"results": [{"index": index, "relevance_score": score} for index, score in enumerate(scores)]}
 
 
 def side_by_side(function: Callable[[Encoding], T], batch: list[Encoding]) -> list[T]:
