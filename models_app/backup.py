@@ -75,9 +75,8 @@ def write(path: Path) -> None:
         raise Refusal("empty-site", message % {"home": settings.HOME})
     migration = max(name for app, name in MigrationRecorder(connection).applied_migrations() if app == APP)
     if not _known(migration):
-        raise Refusal(
-            "too-new", _("This site has run a newer capsite, so nothing was saved. Back it up with that one.")
-        )
+        message = _("This site has run a newer capsite, so nothing was saved. Back it up with that one.")
+        raise Refusal("too-new", message)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:  # a backup that broke off never gets the name
         with ZipFile(Path(folder, "draft"), "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
             archive.writestr("manifest.json", json.dumps({"migration": migration}))

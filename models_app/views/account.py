@@ -7,23 +7,31 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.views import LoginView, LogoutView, redirect_to_login
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from models_app.assistant import erasing
-from models_app.models import Invitation, Token
+from models_app.models import Invitation, Token, User
 from models_app.refusal import Refusal
 
 from .base import Request
-from .first_run import SignUpForm, unclaimed
+
+
+def unclaimed() -> bool:
+    return not User.objects.filter(is_superuser=True).exists()
+
+
+def admins_only(request: Request) -> None:
+    if not request.user.is_superuser:
+        raise Refusal("forbidden", gettext("Only an admin can do this. Ask one."), 403)
 
 
 class SignIn(LoginView):
@@ -36,23 +44,42 @@ class SignIn(LoginView):
 
 def admin_login(request: Request) -> HttpResponse:
     """Stands in for the admin's own sign-in page, so that there is only one."""
-    if not request.user.is_superuser:
-        raise Refusal("forbidden", gettext("Only an admin can open this page."), 403)
+    admins_only(request)
     return redirect_to_login(request.GET.get("next", "/admin/"))
+
+
+# Django's own catalogue has no Chinese for this message of its password check, so ours supplies it.
+ngettext_lazy(
+    "This password is too short. It must contain at least %d character.",
+    "This password is too short. It must contain at least %d characters.",
+)
+
+
+class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username"]
+
+
+def sign_up(request: HttpRequest, user: User, title: str, about: str) -> HttpResponse | None:
+    """The form's page, or None once `user` is saved and signed in."""
+    form = SignUpForm(request.POST or None, instance=user)
+    if not form.is_valid():
+        return render(request, "account/sign_up.html", {"form": form, "title": title, "about": about})
+    login(request, form.save(), settings.AUTHENTICATION_BACKENDS[-1])
+    return None
 
 
 @login_not_required
 @transaction.atomic
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     if not Invitation.matching(secret).select_for_update():
-        raise Refusal(
-            "bad-link", gettext("This invitation is used up or out of date. Ask an admin for a new one."), 404
-        )
-    form = SignUpForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "account/join.html", {"form": form})
+        message = gettext("This invitation is used up or out of date. Ask an admin for a new one.")
+        raise Refusal("bad-link", message, 404)
+    about = gettext("You have been invited. Your password needs at least 8 characters.")
+    if page := sign_up(request, User(), gettext("Create your account"), about):
+        return page
     Invitation.matching(secret).delete()
-    login(request, form.save(), settings.AUTHENTICATION_BACKENDS[-1])
     return redirect("home")
 
 

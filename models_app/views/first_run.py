@@ -3,16 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
-from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.utils.translation import gettext, ngettext_lazy
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from models_app import background
@@ -26,6 +23,7 @@ from models_app.providers.presets import PRESETS, catalog
 from models_app.refusal import Refusal
 from models_app.wire.errors import ModelError
 
+from .account import admins_only, sign_up, unclaimed
 from .base import Request
 from .seat import builtin_notes
 
@@ -38,34 +36,17 @@ def claim_token() -> str:
     return salted_hmac("first run", "", algorithm="sha256").hexdigest()[:32]
 
 
-def unclaimed() -> bool:
-    return not User.objects.filter(is_superuser=True).exists()
-
-
-# Django's own catalogue has no Chinese for this message of its password check, so ours supplies it.
-ngettext_lazy(
-    "This password is too short. It must contain at least %d character.",
-    "This password is too short. It must contain at least %d characters.",
-)
-
-
-class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
-    class Meta:
-        model = User
-        fields = ["username"]
-
-
 @login_not_required
 @transaction.atomic
 def claim(request: HttpRequest, token: str) -> HttpResponse:
     if not (constant_time_compare(token, claim_token()) and unclaimed()):
         message = gettext("This link is used up or out of date. Sign in, or open the newest link in the terminal.")
         raise Refusal("bad-link", message, 404)
-    form = SignUpForm(request.POST or None, instance=User(is_superuser=True))
-    if not form.is_valid():
-        return render(request, "account/claim.html", {"form": form})
-    login(request, form.save(), settings.AUTHENTICATION_BACKENDS[-1])
-    ready = route.resolve(conversations.blank(form.instance)).routable  # capsite.yaml may name a model
+    admin = User(is_superuser=True)
+    about = gettext("This account manages models and users. Its password needs at least 8 characters.")
+    if page := sign_up(request, admin, gettext("Create the admin"), about):
+        return page
+    ready = route.resolve(conversations.blank(admin)).routable  # capsite.yaml may name a model
     return redirect("home" if ready else "welcome")
 
 
@@ -137,8 +118,7 @@ def _evident_model(provider: Provider) -> str | None:
 
 
 def welcome(request: Request) -> HttpResponse:
-    if not request.user.is_superuser:
-        raise Refusal("forbidden", gettext("Only an admin can add models. Ask one."), 403)
+    admins_only(request)
     offers = [offer for group in chat_offers() if group.provider.id == local.ID for offer in group.offers]
     if request.POST.get("builtin") in [offer.model.model_id for offer in offers]:
         return _start(request.user, local.ID, request.POST["builtin"])

@@ -24,8 +24,8 @@ from models_app.providers.offers import provider_name
 from models_app.providers.probe import jobs, runs, wording
 from models_app.providers.probe.measures import FACTS_PROBE
 from models_app.providers.probe.trials import Finding
-from models_app.refusal import Refusal
 
+from .account import admins_only
 from .base import Request
 
 COLUMNS = ["tools", "images", "effort_levels", "tool_name_rule", "reasoning_passback", "context_limit", "prices"]
@@ -122,15 +122,13 @@ def matrix(request: Request) -> HttpResponse:
 
 def details(request: Request, pk: int) -> HttpResponse:
     model = get_object_or_404(Model, pk=pk, provider__enabled=True)
-    known = sourced(model)
+    known, probed = sourced(model), model.probed if request.user.is_superuser else {}
     rows = [
         {
             "label": label,
             "value": wording.shown(name, fact.value),
             "origin": origin(fact.source, fact.date),
-            "evidence": request.user.is_superuser
-            and fact.source == "probe"
-            and model.probed.get(name, {}).get("evidence"),
+            "evidence": fact.source == "probe" and probed.get(name, {}).get("evidence"),
         }
         for name, label in wording.LABELS.items()
         if (fact := known.get(name))
@@ -138,11 +136,6 @@ def details(request: Request, pk: int) -> HttpResponse:
     chat = "kind" not in known or known["kind"].value == "chat"
     direct = preset_of(model.provider.preset).kind == "direct"
     return render(request, "matrix/details.html", {"model": model, "rows": rows, "chat": chat, "direct": direct})
-
-
-def _admins_only(request: Request) -> None:
-    if not request.user.is_superuser:
-        raise Refusal("forbidden", _("Only an admin can probe. Ask one to do it."), 403)
 
 
 def confirmation(request: Any, refs: list[str], exam: bool) -> HttpResponse:
@@ -153,7 +146,7 @@ def confirmation(request: Any, refs: list[str], exam: bool) -> HttpResponse:
 
 
 def probe(request: Request) -> HttpResponse:
-    _admins_only(request)
+    admins_only(request)
     if request.method != "POST":
         return confirmation(request, request.GET.getlist("ref"), "exam" in request.GET)
     models = runs.choose(request.POST.get("refs", "").splitlines())
@@ -162,7 +155,7 @@ def probe(request: Request) -> HttpResponse:
 
 
 def probes(request: Request) -> HttpResponse:
-    _admins_only(request)
+    admins_only(request)
     every = list(ProbeRun.objects.order_by("-started_at", "ref"))
     waiting = sum(run.running and not run.calls for run in every)
     begun = sorted((run for run in every if run.calls), key=lambda run: not run.running)[:50]
@@ -176,7 +169,7 @@ def probes(request: Request) -> HttpResponse:
 
 @require_POST
 def stop(request: Request) -> HttpResponse:
-    _admins_only(request)
+    admins_only(request)
     jobs.stop()
     return HttpResponse(status=204)
 

@@ -17,7 +17,7 @@ from uvicorn.supervisors import Multiprocess
 
 from models_app import lifecycle
 from models_app.management.base import CapsiteCommand, lock_home
-from models_app.views import first_run
+from models_app.views import account, first_run
 
 
 class Command(CapsiteCommand):
@@ -53,7 +53,7 @@ class Command(CapsiteCommand):
         url = settings.PUBLIC_URL or f"http://{shown}:{port}"
         link = url + reverse("claim", args=[first_run.claim_token()])  # this also loads the views
         self.stdout.write(gettext("capsite is serving at %(url)s") % {"url": url})
-        if first_run.unclaimed():
+        if account.unclaimed():
             self.stdout.write(gettext("Open this one-time link to create the admin:") + f"\n\n  {link}\n\n")
         self.stdout.flush()
 
