@@ -100,7 +100,7 @@ def _catastrophe(command: Command, words: list[Word], folder: str, call: Call) -
         return None
     name, rest = program(words[0]), words[1:]
     texts = [word.text for word in rest]
-    if "--help" in texts:
+    if texts[:1] == ["--help"]:  # further on, BSD programs take it for a file
         return None
     if _wipes_disk(name, texts):
         return Reason.WIPES_DISK

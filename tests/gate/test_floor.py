@@ -30,6 +30,7 @@ cd; rm -rf .
 bash -lc 'sudo sh -c "rm -rf /"'
 su root -c 'rm -rf /'
 eval "rm -rf" /
+rm -rf ~ --help
 echo "$(rm -rf ~)"
 echo `rm -rf ~`
 if true; then rm -rf /; fi
@@ -61,6 +62,7 @@ cd / && rm -rf /tmp/a
 (cd / && ls); rm -rf *
 cd /; pushd /tmp/a; rm -rf *
 rm ~
+rm --help -rf /
 echo rm -rf /
 sudo echo 'rm -rf /'
 git commit -m "Never run rm -rf /; it hurts"
