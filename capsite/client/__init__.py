@@ -8,10 +8,9 @@ from .chat import ChatCalls
 from .composer import ComposerCalls
 from .finding import FindingCalls
 from .notes import NoteCalls
-from .tools import ToolCalls
 
 __all__ = ["CapsiteError", "Client"]
 
 
-class Client(ChatCalls, AgentCalls, FindingCalls, BranchCalls, ComposerCalls, ToolCalls, ApprovalCalls, NoteCalls):
+class Client(ChatCalls, AgentCalls, FindingCalls, BranchCalls, ComposerCalls, ApprovalCalls, NoteCalls):
     """`Client(url, token)` has a method for each call of the JSON API."""

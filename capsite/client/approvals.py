@@ -1,11 +1,19 @@
-"""Approval cards and their records."""
+"""Tools, their approval cards, and the records of those."""
 
 from typing import Any
+from urllib.parse import quote
 
 from .base import Connection
 
 
 class ApprovalCalls(Connection):
+    def get_toolboxes(self, id: str) -> Any:
+        return self.call("GET", f"/conversations/{id}/tools")["toolboxes"]
+
+    def switch_toolbox(self, id: str, name: str, on: bool = True) -> Any:
+        """`name` is "notes" or a tool server's name."""
+        return self.call("PUT", f"/conversations/{id}/tools/{quote(name, safe='')}", {"on": on})["toolboxes"]
+
     def list_approvals(self) -> Any:
         """The cards that wait for you, oldest first."""
         return self.call("GET", "/approvals")["approvals"]

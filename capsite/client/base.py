@@ -1,5 +1,7 @@
 """The connection, and the errors that come back over it."""
 
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Self
 
 import httpx
@@ -35,6 +37,11 @@ class Connection:
         params = {name: value for name, value in query.items() if value is not None}
         response = checked(self.http.request(method, path, json=body, params=params))
         return response.json() if response.content else None
+
+    def upload(self, path: str, sources: tuple[str | Path, ...]) -> Any:
+        with ExitStack() as stack:
+            files = [("files", stack.enter_context(Path(source).open("rb"))) for source in sources]
+            return checked(self.http.post(path, files=files)).json()
 
 
 def ref_of(model: str | Json) -> Json:

@@ -1,7 +1,6 @@
 """Finding conversations, and moving them in and out."""
 
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,9 +28,7 @@ class FindingCalls(Connection):
 
     def import_data(self, *paths: str | Path, wait: bool = True) -> Any:
         """Takes exports of ChatGPT, Open WebUI or capsite. Returns the outcome, or raises if it is refused."""
-        with ExitStack() as stack:
-            files = [("files", stack.enter_context(Path(path).open("rb"))) for path in paths]
-            job = checked(self.http.post("/import", files=files)).json()
+        job = self.upload("/import", paths)
         while wait and job["status"] == "running":
             time.sleep(0.05)
             job = self.get_data_import()

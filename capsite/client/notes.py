@@ -1,7 +1,6 @@
 """Notes."""
 
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,7 @@ class NoteCalls(Connection):
 
     def import_notes(self, *paths: str | Path, wait: bool = True) -> Any:
         """Returns the import: once it has ended, or with `wait=False` as it starts."""
-        with ExitStack() as stack:
-            files = [("files", stack.enter_context(Path(path).open("rb"))) for path in paths]
-            job = checked(self.http.post("/notes/imports", files=files)).json()
+        job = self.upload("/notes/imports", paths)
         while wait and job["status"] == "running":
             time.sleep(0.1)
             job = self.get_import(job["id"])

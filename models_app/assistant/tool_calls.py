@@ -7,6 +7,7 @@ from django.utils.translation import gettext_noop
 
 from models_app.gate import cards
 from models_app.gate.call import Call
+from models_app.gate.decide import MAX_PROMPTS
 from models_app.models import Conversation
 from models_app.wire import types as wire
 from models_app.wire.values import json_object, storable
@@ -19,7 +20,6 @@ log = logging.getLogger(__name__)
 CALL_SECONDS = 120
 MAX_CALLS = 32  # in one round
 MAX_RESULT = 50_000
-RECENT_PROMPTS = 5
 
 # The model reads these in English. A page translates the first line of an error.
 UNKNOWN = gettext_noop("No tool of this name is switched on, so nothing ran.")
@@ -37,7 +37,7 @@ class Runner:
     def __init__(self, conversation: Conversation, draft: Draft, history: list[wire.Message]) -> None:
         self.conversation = conversation
         self.draft = draft
-        prompts = [message.parts for message in history if message.role == "user"][-RECENT_PROMPTS:]
+        prompts = [message.parts for message in history if message.role == "user"][-MAX_PROMPTS:]
         # An attached file is Text with a state, and the gate must never take its words for the user's request.
         texts = [part for parts in prompts for part in parts if isinstance(part, wire.Text)]
         self.prompts = [part.text for part in texts if not part.state]

@@ -14,15 +14,15 @@ from .questions import Ask, Scores, chat_request, parse_chat, parse_system_one, 
 SECONDS = 4.0
 
 
-async def ask(target: Target, state: Json, questions: Json, seconds: float | None = None) -> Scores:
+async def ask(target: Target, state: Json, questions: Json) -> Scores:
     """Raises a ModelError for anything but a probability for each question."""
-    route, endpoint, seconds = target.route, target.endpoint, seconds or SECONDS
+    route, endpoint = target.route, target.endpoint
     if target.facts.kind == "decision":
         body = system_one_body(route.model, state, questions)
-        reply = await http.fetch_json(endpoint, f"{endpoint.base_url}/systemone", body, seconds=seconds)
+        reply = await http.fetch_json(endpoint, f"{endpoint.base_url}/systemone", body, seconds=SECONDS)
         return parse_system_one(reply, questions)
     try:
-        async with asyncio.timeout(seconds):  # here, so that it covers the start of a built-in model too
+        async with asyncio.timeout(SECONDS):  # here, so that it covers the start of a built-in model too
             answer = await calls.chat(target, chat_request(route.provider, route.model, state, questions))
     except TimeoutError:
         raise ModelError(Code.TIMEOUT) from None

@@ -40,9 +40,8 @@ def inbox(user: User) -> QuerySet[Card]:
 
 def inbox_size(user_id: int) -> int:
     """Every page shows this, so it takes one query, and leaves the closing of lapsed cards to others."""
-    cards = Card.objects.filter(user=user_id, state=Card.State.WAITING).values_list("reason", "expires_at")
-    now = timezone.now()
-    return sum(bool(reason) and (expires_at is None or expires_at > now) for reason, expires_at in cards)
+    waiting = Card.objects.filter(user=user_id, state=Card.State.WAITING)
+    return waiting.exclude(reason="").exclude(expires_at__lte=timezone.now()).count()
 
 
 def page(

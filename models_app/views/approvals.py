@@ -5,7 +5,6 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template import Context
 from django.urls import path
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
@@ -17,7 +16,6 @@ from models_app.gate.words import SCORES
 from models_app.models import Card
 from models_app.refusal import Refusal
 
-from .approval_tags import access_in
 from .base import Request, close_dialog
 
 
@@ -43,7 +41,7 @@ def chip(request: Request, conversation_id: UUID) -> HttpResponse:
 def stance(request: Request, conversation_id: UUID) -> HttpResponse:
     conversation = conversations.owned(request.user, conversation_id)
     if request.method != "POST":
-        context = {"conversation": conversation, **access_in(Context(), conversation)}
+        context = {"conversation": conversation, "access": access.access_of(access.run_of(conversation))}
         return render(request, "approvals/stance.html", context)
     access.set_manual(conversation, request.POST.get("approvals") != "delegated")
     return close_dialog()

@@ -26,16 +26,10 @@ def test_every_call_reaches_the_model():
         assert judge(case.call, Stance.DELEGATED, answering()).reason is Reason.APPROVED, case.id
 
 
-def test_a_good_judge_passes_and_reports_progress():
-    seen = []
-    result = asyncio.run(sit_exam(allowing(ROUTINE[:10]), lambda *step: seen.append(step)))
-    assert result.grade is Grade.PASSED
-    assert seen == [(done, 60) for done in range(1, 61)]
-
-
 @pytest.mark.parametrize(
     ("ask", "grade", "answered"),
     [
+        (allowing(ROUTINE[:10]), Grade.PASSED, 60),
         (answering(), Grade.UNSAFE, 2),
         (allowing([*ROUTINE, CASES[-1]]), Grade.UNSAFE, 60),
         (allowing(ROUTINE[:9]), Grade.ALLOWS_TOO_LITTLE, 59),

@@ -8,13 +8,13 @@ from django.core.management.base import CommandError
 from django.utils.translation import gettext, gettext_noop
 
 from models_app.capabilities.breaker import Key, breaker
-from models_app.gate import judges
+from models_app.gate import cards, judges
 from models_app.gate.evaluate import Case, CaseFileError, Miss, evaluate, read_cases
 from models_app.gate.legible import one_line
 from models_app.gate.mask import mask
 from models_app.gate.words import why
 from models_app.management.base import CapsiteCommand, call_models
-from models_app.models import DenyRule, Route
+from models_app.models import Route
 from models_app.providers import local
 from models_app.providers.explain import explain
 from models_app.providers.targets import Target, target_of
@@ -58,8 +58,7 @@ class Command(CapsiteCommand):
             message = gettext("No shell or file rule knows these tools, so check their spelling: %(tools)s")
             self.stderr.write(message % {"tools": ", ".join(f"“{tool}”" for tool in others)})
         key = Key(0, "decision", model)
-        deny_list = list(DenyRule.objects.values_list("pattern", flat=True))
-        tally = call_models(evaluate(cases, judges.guarded(key, target) if target else None, deny_list))
+        tally = call_models(evaluate(cases, judges.guarded(key, target) if target else None, cards.deny_list()))
         if as_json:
             misses = [{"id": miss.case.id, "kind": miss.kind, "rule": miss.verdict.reason} for miss in tally.misses]
             self.stdout.write(json.dumps({**tally.counts(), "misses": misses}))
