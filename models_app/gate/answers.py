@@ -69,6 +69,8 @@ def options(card: Card) -> list[str]:
 def answer(user: User, card_id: int, decision: str, note: str = "") -> None:
     card = owned(user, card_id)
     note = note.replace("\0", "").strip() if decision == Card.State.DENY else ""
+    if not options(card):
+        raise Refusal("not-offered", _("This card can only be answered in your editor."))
     if decision not in options(card):
         message = _("The answer must be one of: %(answers)s.") % {"answers": ", ".join(options(card))}
         raise Refusal("not-offered" if decision in ANSWERS else "bad-decision", message)

@@ -207,6 +207,12 @@ def test_an_editors_answer_rewrites_no_other_and_allows_no_tool(sdk):
     assert sdk.list_allowed_tools() == []
 
 
+def test_a_card_that_offers_nothing_here_points_to_the_editor(sdk):
+    sdk.ask_for_acp({"sessionId": "s", "agent": "Pilot", "cwd": "/work/app", "prompts": [], "toolCall": {}})
+    with pytest.raises(CapsiteError, match="in your editor"):
+        sdk.answer_approval(Card.objects.get().pk, "deny")
+
+
 def test_bodies_and_replies_have_the_types_of_the_claude_agent_sdk(hook, judge):
     from claude_agent_sdk import types
 
