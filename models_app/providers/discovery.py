@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import ngettext
+from django.utils.translation import gettext, ngettext
 
 from models_app import background
 from models_app.models import Model, Provider
@@ -88,10 +88,15 @@ async def discover_all(providers: list[Provider]) -> list[int | dict[str, str]]:
 
 
 def report(provider: Provider, outcome: int | dict[str, str]) -> str:
-    if not isinstance(outcome, int):
-        return f"{provider.id}: {explain(outcome)}"
-    sentence = ngettext("Connected; it lists %(count)d model.", "Connected; it lists %(count)d models.", outcome)
-    return f"{provider.id}: {sentence % {'count': outcome}}"
+    if isinstance(outcome, int):
+        sentence = ngettext("Connected; it lists %(count)d model.", "Connected; it lists %(count)d models.", outcome)
+        sentence %= {"count": outcome}
+    elif provider.from_file and outcome.get("reason") == "no-key":  # the admin has no field for it
+        sentence = gettext("It has no API key. Set the environment variable %(variable)s.")
+        sentence %= {"variable": provider.key_variable}
+    else:
+        sentence = explain(outcome)
+    return f"{provider.id}: {sentence}"
 
 
 def remote_providers() -> list[Provider]:

@@ -73,3 +73,8 @@ def test_a_provider_that_moves_offers_none_of_the_old_servers_models(provider):
     for provider.preset in ("deepseek", "typesafe", "deepseek"):
         save_provider(provider, {"by-hand": None})
         assert {model for model, shown in listed(provider).items() if shown} == {"by-hand", *catalog(provider.preset)}
+
+
+def test_a_provider_from_the_file_that_lacks_its_key_names_the_variable(provider):
+    provider.preset, provider.from_file = "deepseek", True
+    assert "LAB_API_KEY" in discovery.report(provider, background.wait(discovery.discover(provider)))
