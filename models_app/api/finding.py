@@ -7,13 +7,11 @@ from ninja import Router, Schema, Status
 from typing_extensions import TypedDict
 
 from models_app.assistant import conversations, search
-from models_app.assistant.moving import importing
-from models_app.assistant.moving.problems import in_words
-from models_app.models import Move
-from models_app.refusal import Refusal
+from models_app.bulk import imports
+from models_app.bulk.problems import in_words
+from models_app.models import Import
 from models_app.views import moving
 from models_app.views.base import Request
-from models_app.views.notes.transfer import uploads
 
 from .conversations import Problem
 
@@ -32,7 +30,7 @@ class ChatMatches(TypedDict):
     results: list[ChatMatch]
 
 
-class MoveOut(TypedDict):
+class DataImportOut(TypedDict):
     status: str
     stage: str
     percent: int
@@ -40,10 +38,12 @@ class MoveOut(TypedDict):
     error: Problem | None
 
 
-def move_out(move: Move) -> MoveOut:
-    error = Problem(code=move.problem["code"], message=in_words(move.problem)) if move.problem else None
-    counts = dict.fromkeys(["added", "grown", "unchanged", "notes", "accounts"], 0) | move.counts
-    return {"status": move.status, "stage": move.stage, "percent": move.percent, "counts": counts, "error": error}
+def import_out(job: Import) -> DataImportOut:
+    error = None
+    for problem in job.problems:
+        error = Problem(code=problem["code"], message=" ".join([*in_words(problem), _("Nothing was imported.")]))
+    counts = dict.fromkeys(["added", "grown", "unchanged", "notes", "accounts"], 0) | job.counts
+    return {"status": job.status, "stage": job.stage, "percent": job.percent, "counts": counts, "error": error}
 
 
 class Placing(Schema):
@@ -82,14 +82,12 @@ def export_data(request: Request) -> StreamingHttpResponse:
 
 
 @router.post(
-    "/import", response={202: MoveOut}, summary=gettext_noop("Import the exports in the multipart field “files”")
+    "/import", response={202: DataImportOut}, summary=gettext_noop("Import the exports in the multipart field “files”")
 )
-def import_data(request: Request) -> Status[MoveOut]:
-    return Status(202, move_out(importing.start(request.user.pk, uploads(request))))
+def import_data(request: Request) -> Status[DataImportOut]:
+    return Status(202, import_out(moving.start_import(request, "chats")))
 
 
-@router.get("/import", response=MoveOut, summary=gettext_noop("Read an import's progress"))
-def read_move(request: Request) -> MoveOut:
-    if move := importing.latest(request.user.pk):
-        return move_out(move)
-    raise Refusal("not-found", _("There is no such import. Only the latest one is kept."), 404)
+@router.get("/import", response=DataImportOut, summary=gettext_noop("Read an import's progress"))
+def read_data_import(request: Request) -> DataImportOut:
+    return import_out(imports.owned(request.user.pk, kind="chats"))

@@ -1,17 +1,19 @@
 import json
+from collections import Counter
 from collections.abc import AsyncIterator
-from typing import cast
 
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext_noop
 from ninja import Router, Schema, Status
 from typing_extensions import TypedDict
 
+from models_app.bulk import imports
+from models_app.bulk.problems import in_words
 from models_app.models import Import, Note
-from models_app.notes import editing, importing, search, summaries
+from models_app.notes import editing, search, summaries
 from models_app.providers.explain import explain
+from models_app.views import moving
 from models_app.views.base import Request
-from models_app.views.notes import transfer
 
 router = Router()
 
@@ -84,8 +86,18 @@ def note_out(note: Note) -> NoteOut:
 
 
 def import_out(job: Import) -> ImportOut:
-    counts = {name: getattr(job, name) for name in ("id", "status", "total", "imported", "duplicates", "failed")}
-    return cast(ImportOut, {**counts, "problems": importing.problems(job)})
+    counts = Counter(job.counts)
+    return {
+        "id": job.pk,
+        "status": job.status,
+        "total": counts["total"],
+        "imported": counts["imported"],
+        "duplicates": counts["duplicates"],
+        "failed": counts["failed"],
+        "problems": [
+            {"file": each["file"], "code": each["code"], "message": in_words(each)[1]} for each in job.problems
+        ],
+    }
 
 
 @router.get("/notes", response=NotePage, summary=gettext_noop("List up to 100 notes, the last changed first"))
@@ -116,17 +128,17 @@ def search_notes(request: Request, q: str = "") -> StreamingHttpResponse:
 
 @router.get("/notes/export", summary=gettext_noop("Download every note as a zip of Markdown"))
 def export_notes(request: Request) -> StreamingHttpResponse:
-    return transfer.export(request)
+    return moving.export_notes(request)
 
 
 @router.post("/notes/imports", response={202: ImportOut}, summary=gettext_noop("Import the multipart field “files”"))
 def import_notes(request: Request) -> Status[ImportOut]:
-    return Status(202, import_out(importing.start(request.user.pk, transfer.uploads(request))))
+    return Status(202, import_out(moving.start_import(request, "notes")))
 
 
 @router.get("/notes/imports/{id}", response=ImportOut, summary=gettext_noop("Read an import's progress"))
 def read_import(request: Request, id: int) -> ImportOut:
-    return import_out(importing.owned(request.user.pk, id))
+    return import_out(imports.owned(request.user.pk, kind="notes", pk=id))
 
 
 @router.get("/notes/{id}", response=NoteOut, summary=gettext_noop("Read a note"))

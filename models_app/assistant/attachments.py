@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
+from models_app.bulk.problems import Unreadable
 from models_app.models import Attachment, Conversation, User, WaitingPrompt
 from models_app.notes import files
 from models_app.providers.facts import limits_of
@@ -64,7 +65,7 @@ def read(upload: "File[bytes]", name: str) -> tuple[str, bytes]:
         return mime, data
     try:
         text = files.decode(data)
-    except files.Unreadable:
+    except Unreadable:
         message = _("“%(name)s” is not a PNG, JPEG, GIF, WebP, PDF or UTF-8 text file. Convert it to one of these.")
         raise Refusal("file-unsupported", message % {"name": name}, 415) from None
     if not text.strip():

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from models_app import events
 from models_app.gate import answers
-from models_app.models import Card, Conversation, Message, Move, Note, User
+from models_app.models import Card, Conversation, Import, Message, Note, User
 from models_app.refusal import Refusal
 
 # What a user may have much of goes this many at a time, as SQLite lets nobody else write meanwhile.
@@ -29,7 +29,7 @@ def erase(user: User, *, account: bool) -> None:
     user_id = user.pk
     if account and user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user_id):
         raise Refusal("last-admin", _("You are the only admin. Make someone else an admin first."), 409)
-    Move.objects.filter(user=user).delete()  # first, as this stops an import
+    Import.objects.filter(user=user).delete()  # first, as this stops an import
     running = Message.objects.filter(conversation__user=user, status=Message.Status.RUNNING)
     for conversation_id in running.values_list("conversation", flat=True):
         events.publish(events.conversation(conversation_id), "stop")
@@ -46,5 +46,5 @@ def erase(user: User, *, account: bool) -> None:
                 if any(field.name == "user" for field in model._meta.fields):
                     model._default_manager.filter(user=user).delete()
             User.objects.filter(pk=user_id).update(default_route=None, instructions="")
-    for name in ("conversations", "health", "thread", "cards", "runs"):
+    for name in ("conversations", "health", "thread", "notes", "cards", "runs"):
         events.publish(events.user(user_id), name)

@@ -1,9 +1,10 @@
 from .attachment import Attachment, WaitingPrompt
 from .card import AllowedTool, Card, DenyRule, Run
 from .conversation import Conversation, Message
-from .found import Found, Move
+from .found import Found
+from .imports import Import
 from .invitation import Invitation
-from .note import Import, Note, Passage, Space, Vector
+from .note import Note, Passage, Space, Vector
 from .probe import ProbeRun
 from .provider import Model, Provider
 from .route import Route
@@ -25,7 +26,6 @@ __all__ = [
     "Invitation",
     "Message",
     "Model",
-    "Move",
     "Note",
     "Passage",
     "ProbeRun",

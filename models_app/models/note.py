@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 from django.db import models
 from django.utils import timezone
 
@@ -62,28 +60,3 @@ class Vector(models.Model):
 
     def __str__(self) -> str:
         return str(self.pk)
-
-
-class Import(models.Model):
-    """The progress and outcome of one upload of files."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="imports")
-    total = models.PositiveIntegerField(default=0)  # files, those inside a zip included
-    imported = models.PositiveIntegerField(default=0)
-    duplicates = models.PositiveIntegerField(default=0)
-    failed = models.PositiveIntegerField(default=0)
-    problems = models.JSONField(default=list)  # [[file name, code]]
-    ended = models.CharField(max_length=12, blank=True)  # "done" or "interrupted"
-    updated_at = models.DateTimeField(auto_now=True)
-
-    def __str__(self) -> str:
-        return f"{self.done}/{self.total}"
-
-    @property
-    def done(self) -> int:
-        return self.imported + self.duplicates + self.failed
-
-    @property
-    def status(self) -> str:
-        silent = timezone.now() - self.updated_at > timedelta(minutes=3)  # its process has died
-        return self.ended or ("interrupted" if silent else "running")

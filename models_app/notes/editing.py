@@ -10,9 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import Note, Passage, Space
+from models_app.models import Import, Note, Passage, Space
 from models_app.models.terms import terms_of
 from models_app.refusal import Refusal
+from models_app.wire.values import storable
 
 from . import indexing, summaries
 from .passages import split
@@ -45,21 +46,17 @@ def recent(user_id: int, after: str, count: int) -> tuple[list[Note], str | None
 
 def clean(title: str, body: str) -> tuple[str, str]:
     """The title and body as they are stored. With no title, the first line serves."""
-    body = re.sub(r"\r\n?", "\n", _storable(body)).rstrip().lstrip("\n")
+    body = re.sub(r"\r\n?", "\n", storable(body)).rstrip().lstrip("\n")
     if len(body) > MAX_BODY:
         message = _("A note holds up to %(limit)s characters. Split it into several.")
         raise Refusal("too-long", message % {"limit": f"{MAX_BODY:,}"}, 413)
-    title = " ".join(_storable(title).split())
+    title = " ".join(storable(title).split())
     if len(title) > MAX_TITLE:
         raise Refusal("bad-title", _("A title has between 1 and %(limit)d characters.") % {"limit": MAX_TITLE})
     if not title and not body:
         raise Refusal("empty", _("The note is empty. Write a title or some text."))
     first_line = " ".join(body.lstrip().partition("\n")[0].split())
     return title or (first_line.strip("#*> ") or first_line)[:60].rstrip(), body
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def passages_of(note: Note) -> list[Passage]:
@@ -70,9 +67,11 @@ def passages_of(note: Note) -> list[Passage]:
     ]
 
 
-def insert(note: Note) -> None:
+def insert(note: Note, job: Import | None = None) -> None:
     passages = passages_of(note)  # before the transaction, which holds up every other writer
     with transaction.atomic():
+        if job:
+            job.hold()
         note.save()
         Passage.objects.bulk_create(passages)
 

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from subprocess import DEVNULL, PIPE
 from typing import IO
 
+from models_app.bulk.problems import Unreadable
 from models_app.models import Note
 from models_app.providers.builtin.child import environment
 from models_app.refusal import Refusal
@@ -27,15 +28,12 @@ _FIELD = re.compile(r"(title|created|updated):\s*([^\s>|].*)", re.IGNORECASE)
 _HEADING = re.compile(rf"#[ \t]+(\S.{{0,{MAX_TITLE - 1}}})(?:\n|$)")
 
 
-class Unreadable(Exception):
-    """The argument is a key of `importing.REASONS`."""
-
-
 def suffix(name: str) -> str:
     return PurePosixPath(name.strip()).suffix.lower()
 
 
-async def pdf_text(data: bytes) -> str:
+async def pdf_text(data: bytes) -> bytes:
+    """As UTF-8."""
     command = sys.executable, "-P", pdf.__file__, str(MAX_BODY * 2)
     child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment(""))
     try:
@@ -48,9 +46,9 @@ async def pdf_text(data: bytes) -> str:
         await child.wait()
     if child.returncode:
         raise Unreadable("locked" if child.returncode == pdf.LOCKED else "bad-pdf")
-    if not text.strip():
+    if not (text := text.replace(b"\0", b"")).strip():
         raise Unreadable("no-text")
-    return text.decode()
+    return text
 
 
 def decode(data: bytes) -> str:

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef
 from django.db.models.signals import post_save
 
 from models_app import background, events
+from models_app.bulk.pace import give_way
 from models_app.capabilities import breaker
 from models_app.capabilities.slots import Capability, capability
 from models_app.models import Note, Passage, Slot, Space, User
@@ -20,7 +21,6 @@ from models_app.providers.targets import Target
 from models_app.wire.errors import OWN_INPUT, Code, ModelError
 
 from . import vectors
-from .pace import Pace
 from .passages import with_title
 
 TOPIC = "indexing"
@@ -109,17 +109,17 @@ async def _serve(user_id: int, bell: asyncio.Event) -> None:
 
 async def _catch_up(user_id: int) -> Capability | None:
     """Returns the slot if it gave no answer."""
-    after, space_id, announced, pace = 0, 0, 0.0, Pace()
+    after, space_id, announced = 0, 0, 0.0
     try:
         while batch := await background.in_thread(partial(_next_batch, user_id, space_id, after)):
-            if time.monotonic() - announced > 1:
-                announced = time.monotonic()
+            if (began := time.monotonic()) - announced > 1:
+                announced = began
                 events.publish(events.user(user_id), "indexing")
             if (made := await batch.embedding.use(partial(_embed_batch, batch))) is None:
                 return batch.embedding
             await background.in_thread(partial(vectors.store, batch.space, made))
             after, space_id = max(made), batch.space.pk
-            await pace.give_way()
+            await give_way(time.monotonic() - began)
         return None
     finally:
         if announced:

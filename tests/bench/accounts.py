@@ -16,7 +16,6 @@ from models_app.models import (
     Found,
     Import,
     Message,
-    Move,
     Note,
     Passage,
     Provider,
@@ -87,8 +86,7 @@ def seed(name, count, longest):
     Conversation.objects.filter(pk=chat.pk).update(pinned=True)
     Attachment.objects.create(user=user, conversation=chat, name="a.txt", mime="text/plain", size=1, data=b"a")
     add_notes(user, count)
-    Import.objects.create(user=user, ended="done")
-    Move.objects.create(user=user, stage="done")
+    Import.objects.bulk_create(Import(user=user, kind=kind, stage="done") for kind in ("notes", "chats"))
     fill(user, count * 10)
     user.runs.update(conversation=None, session=name, origin="acp", agent="agent", seen_at=user.date_joined)
     return user
@@ -103,7 +101,7 @@ def routes(patterns, prefix=""):
 def addresses(user):
     """{route: address} for the whole URL table, on the longest conversation. Some answer only to POST."""
     chat, note, card = user.conversations.get(pinned=True), user.notes.earliest("pk"), user.cards.earliest("pk")
-    ids = {"conversations": chat.pk, "c": chat.pk, "notes": note.pk, "imports": user.imports.get().pk}
+    ids = {"conversations": chat.pk, "c": chat.pk, "notes": note.pk, "imports": user.imports.get(kind="notes").pk}
     ids |= dict.fromkeys(["m", "messages", "before", "reveal", "from-answer"], chat.leaf_id)
     ids |= dict.fromkeys(["files", "attachments"], chat.attachments.get().pk)
     ids |= {"records": card.pk, "matrix": Provider.objects.get(pk="lab").models.earliest("pk").pk}

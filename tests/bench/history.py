@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 
 import django
 
@@ -25,8 +26,11 @@ from models_app.assistant import conversations, search  # noqa: E402
 from models_app.assistant.moving import exporting  # noqa: E402
 from models_app.assistant.moving.checking import Checker  # noqa: E402
 from models_app.assistant.moving.saving import Saver  # noqa: E402
-from models_app.models import Message, User  # noqa: E402
-from models_app.models.found import Move  # noqa: E402
+from models_app.models import (  # noqa: E402
+    Import,
+    Message,
+    User,
+)
 from models_app.views.tags import conversation_list  # noqa: E402
 from tests.bench.zipf import CHINESE, ENGLISH, words  # noqa: E402
 
@@ -75,8 +79,8 @@ def main():
         print(f"{COUNT * 10} messages, {file.tell() // 2**20} MB; peak before the import {peak()} MB")
         checker = Checker(spool, blobs)
         report("checking", checker.run([("export.json", file)]))
-        Move.objects.get_or_create(user=user)
-        report("saving", Saver(user.pk, checker).run())
+        job = Import.objects.create(user=user, kind="chats", counts=Counter())
+        report("saving", Saver(job, checker).run())
 
     def find(query):
         return render_to_string("finding/results.html", {"results": search.find(user.pk, query)})

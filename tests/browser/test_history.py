@@ -29,9 +29,9 @@ def test_import_then_pin_archive_and_restore(open_page, user, tmp_path):
     page = open_page("/settings/data")
     (tmp_path / "cut.json").write_text("[{")
     page.set_input_files("[type=file]", tmp_path / "cut.json")
-    expect(page.locator("#move")).to_contain_text("cut.json: It is not valid JSON")
+    expect(page.locator("#import")).to_contain_text("cut.json: It is not valid JSON")
     page.set_input_files("[type=file]", CHATGPT)
-    expect(page.locator("#move")).to_contain_text("Chats imported: 1.")
+    expect(page.locator("#import")).to_contain_text("Chats imported: 1.")
     rows = page.locator("#conversations li")
     expect(rows).to_have_text(["Today", "Island trip"])
 

@@ -66,7 +66,7 @@ def test_an_import_names_what_it_could_not_read(open_page):
     page.set_input_files(
         "[name=files]", [{"name": name, "mimeType": "", "buffer": data} for name, data in given.items()]
     )
-    expect(page.locator(".problems")).to_contain_text("bad.txt It is not UTF-8 text.")
+    expect(page.locator(".problems")).to_contain_text("bad.txt: It is not UTF-8 text.")
     expect(page.locator("#found b")).to_have_text(["Good"])
     page.locator("#import button").click()
     expect(page.locator("#import")).to_be_hidden()

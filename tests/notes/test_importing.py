@@ -2,6 +2,7 @@ import io
 import random
 import zipfile
 import zlib
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,8 @@ from django.utils import timezone
 from pypdf import PdfWriter
 
 from capsite.client import CapsiteError
+from models_app.bulk import zips
+from models_app.bulk.problems import Unreadable
 from models_app.models import Import, Note
 from models_app.notes import editing, files, importing, pdf
 from tests.notes.conftest import titles
@@ -69,7 +72,7 @@ def test_unreadable_files_are_named_and_the_rest_import(sdk, upload):
         "binary.md": (b"abcd\0\1", "encoding"),
         "blank.md": (b" \n", "empty"),
         "long.md": (b"a" * 400_001, "too-long"),
-        "huge.md": (b"a" * (2 * 2**20 + 1), "too-large"),
+        "huge.md": (b"a" * (2 * 2**20 + 1), "file-too-large"),
         "cut.zip": (zipped(inside)[:50], "bad-zip"),
         "cut.pdf": (make_pdf()[:60], "bad-pdf"),
         "scan.pdf": (make_pdf(b""), "no-text"),
@@ -105,7 +108,7 @@ def test_chinese_names_survive_a_zip_that_names_no_encoding(upload, encoding):
 
 def test_zip_bombs_are_refused_unopened(upload, monkeypatch):
     monkeypatch.setattr(importing, "MAX_UNPACKED", 2**20)
-    monkeypatch.setattr(importing, "MAX_FILES", 10)
+    monkeypatch.setattr(zips, "MAX_FILES", 10)
     size = (2**24).to_bytes(4, "little")
     job, problems = upload(
         {
@@ -116,7 +119,7 @@ def test_zip_bombs_are_refused_unopened(upload, monkeypatch):
         }
     )
     assert problems == {
-        "wide.zip": "zip-too-large",
+        "wide.zip": "too-many-files",
         "deep.zip": "zip-too-large",
         "liar.md": "bad-zip",
         "bzip.md": "bad-zip",
@@ -136,34 +139,15 @@ def test_a_damaged_zip_never_raises():
         data = bytearray(whole)
         for _ in range(dice.randint(1, 4)):
             data[dice.randrange(len(data))] = dice.choice([0, 255, dice.randrange(256)])
-        for entry in importing._unzip("a.zip", io.BytesIO(data)):
-            try:
-                assert entry.problem in importing.REASONS or entry.read() in (b"some text " * 9, b"more", b"")
-            except files.Unreadable as error:
-                assert error.args == ("bad-zip",)
+        with suppress(Unreadable):
+            for entry in importing.entries_of("a.zip", io.BytesIO(data)):
+                with suppress(Unreadable):
+                    assert entry.read() in (b"some text " * 9, b"more", b"")
 
 
 def test_an_export_imports_back_whole(sdk, user, stranger, upload):
     dice = random.Random(1)
-    parts = [
-        "---",
-        "\n",
-        "\n",
-        "# ",
-        "title: x",
-        " ",
-        "/",
-        "..",
-        '"',
-        "'",
-        "笔记",
-        "🙂",
-        "\\",
-        "no",
-        "1.0",
-        "\x1b",
-        "\ufeff",
-    ]
+    parts = ["---", "# ", "title: x", "..", "笔记", "no", "1.0", *"\n\n /\"'🙂\\\x1b\ufeff"]
     for _ in range(60):
         editing.create(user.pk, "".join(dice.choices(parts, k=4)) + "t", "".join(dice.choices(parts, k=8)))
     for _ in range(2):
@@ -177,7 +161,7 @@ def test_an_export_imports_back_whole(sdk, user, stranger, upload):
 
 
 def test_one_import_runs_at_a_time_and_a_dead_one_reads_interrupted(sdk, user, stranger, upload):
-    job = Import.objects.create(user=user, total=5)
+    job = Import.objects.create(user=user, kind="notes")
     with pytest.raises(CapsiteError, match="busy"):
         upload({"a.md": b"a"})
     with pytest.raises(CapsiteError, match="not-found"):

@@ -8,13 +8,13 @@ from typing import IO, Any, NamedTuple
 from django.core.files.base import ContentFile
 from pydantic import ValidationError
 
+from models_app.bulk.problems import Unreadable
 from models_app.notes import editing
 from models_app.refusal import Refusal
 from models_app.wire.values import WRONG_SHAPE, storable_json
 
 from .. import attachments
 from . import chatgpt, files, open_webui, records
-from .problems import Unreadable
 
 MAX_BYTES = 2**30
 MAX_ITEMS = 100_000
@@ -58,7 +58,7 @@ class Checker:
                 yield (done + reader.file.tell()) / total
             done += source.size
         if not self.tally["kept"]:
-            raise Unreadable("empty")
+            raise Unreadable("no-chats")
 
     def check(self, item: Any) -> None:
         try:

@@ -3,14 +3,12 @@
 import io
 import json
 import re
-import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple
 
-from models_app.notes.importing import MAX_FILES, ZIP_ERRORS
-
-from .problems import Unreadable
+from models_app.bulk import zips
+from models_app.bulk.problems import Unreadable
 
 MAX_ITEM = 64 * 2**20  # characters
 MAX_VALUES = 3_000_000  # in one item; tiny values take far more memory than text
@@ -35,24 +33,14 @@ def sources(name: str, file: IO[bytes]) -> list[Source]:
     file.seek(0)
     if not zipped:
         return [Source(name, size, lambda: file)]
-    # Opening a zip reads its whole directory, so the entries are counted first, by their signature.
-    if sum(chunk.count(b"PK\1\2") for chunk in iter(partial(file.read, 2**20), b"")) > MAX_FILES:
-        raise Unreadable("bomb")
-    try:
-        archive = zipfile.ZipFile(file)
-    except ZIP_ERRORS:
-        raise Unreadable("bad-zip") from None
+    archive = zips.read(file)
     members = [info for info in archive.infolist() if _EXPORT.search(info.filename)]
     if not members:
         raise Unreadable("no-json")
-    if any(info.flag_bits & 1 for info in members):
-        raise Unreadable("locked")
-    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members):
-        raise Unreadable("bad-zip")  # Python sets no bound on what one read of bzip2 or LZMA unpacks
     if sum(info.file_size for info in members) > max(size * MAX_RATIO, 2**23):
         raise Unreadable("bomb")
     members.sort(key=lambda info: info.filename)
-    return [Source(info.filename, info.file_size, partial(archive.open, info)) for info in members]
+    return [Source(info.filename, info.file_size, partial(zips.open_member, archive, info)) for info in members]
 
 
 class Reader:
@@ -63,7 +51,7 @@ class Reader:
             self.file = source.open()
             encoding = json.detect_encoding(self.file.read(4))
             self.file.seek(0)
-        except ZIP_ERRORS:
+        except zips.ERRORS:
             raise Unreadable("bad-zip") from None
         self.stream = io.TextIOWrapper(self.file, encoding, newline="")
         self.text, self.at, self.line = "", 0, 1
@@ -92,7 +80,7 @@ class Reader:
             more = self.stream.read(min(max(len(held), CHUNK), max(MAX_ITEM - len(held), 1)))
         except UnicodeError:
             raise Unreadable("encoding") from None
-        except ZIP_ERRORS:
+        except zips.ERRORS:
             raise Unreadable("bad-zip") from None
         if more:
             self.line += self.text.count("\n", 0, self.at)

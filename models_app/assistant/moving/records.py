@@ -19,9 +19,8 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
+from models_app.bulk.problems import Unreadable
 from models_app.providers.explain import explain
-
-from .problems import Unreadable
 
 VERSION = 1
 MAX_MESSAGES = 50_000

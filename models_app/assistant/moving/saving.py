@@ -1,21 +1,21 @@
 """The second pass of an import. It only adds what is not there yet, so it can be repeated, or stopped at any point."""
 
 import pickle
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from uuid import UUID, uuid5
 
 from django.db import transaction
 
+from models_app.bulk.problems import Unreadable
 from models_app.capabilities.jobs import JOBS
-from models_app.models import Attachment, Conversation, Message, Move, Note, Route, Slot, User
+from models_app.models import Attachment, Conversation, Import, Message, Note, Route, Slot, User
 from models_app.notes import editing
 
 from .. import attachments, search, titles
 from . import records
 from .checking import Checker
-from .problems import Unreadable
 
 BATCH = 100_000  # characters in one transaction, since it holds up every other writer
 ROW = 2500  # what a message weighs besides its text
@@ -26,9 +26,9 @@ def _route(route: records.Route | None) -> dict[str, str | None] | None:
 
 
 class Saver:
-    def __init__(self, user_id: int, checked: Checker) -> None:
-        self.user_id, self.checked = user_id, checked
-        self.counts: Counter[str] = Counter()
+    def __init__(self, job: Import, checked: Checker) -> None:
+        self.job, self.checked = job, checked
+        self.user_id, self.counts = job.user_id, job.counts
 
     def run(self) -> Iterator[float]:
         """Yields how far it has come, and never inside a transaction."""
@@ -57,15 +57,9 @@ class Saver:
             yield 0
 
     @transaction.atomic
-    def called_off(self) -> bool:
-        """Whether the user is deleting their data. If not, a deletion waits for the caller's transaction."""
-        return not Move.objects.select_for_update().filter(user=self.user_id)
-
-    @transaction.atomic
     def account(self, account: records.Account) -> None:
         """Fills only what is unset. Delegating approvals is a choice that no file makes."""
-        if self.called_off():
-            return
+        self.job.hold()
         user = User.objects.filter(pk=self.user_id)
         user.filter(instructions="").update(instructions=account.instructions)
         if account.default_route:
@@ -76,9 +70,7 @@ class Saver:
 
     def note(self, note: records.Note) -> None:
         if not Note.objects.filter(user=self.user_id, title=note.title, body=note.body, created_at=note.created_at):
-            editing.insert(new := Note(user_id=self.user_id, **note.model_dump()))
-            if self.called_off():  # asked afterwards, as cutting a note into passages is too slow for a transaction
-                new.delete()
+            editing.insert(Note(user_id=self.user_id, **note.model_dump()), self.job)
             self.counts["notes"] += 1
 
     def earlier(self, origin: str) -> Conversation | None:
@@ -127,8 +119,7 @@ class Saver:
 
     @transaction.atomic
     def write(self, conversation: Conversation, chat: records.Chat, batch: list[Message], leaf: Message) -> None:
-        if self.called_off():
-            return
+        self.job.hold()
         if conversation._state.adding:
             conversation.title = conversation.title or titles.first_line(batch[0].text) or "…"
             conversation.save(force_insert=True)

@@ -1,40 +1,15 @@
-// The notes pages: search, uploads and the editor.
+// The notes pages: search and the editor.
 
 import { composing, toast } from "./app.js";
 import "./prose.js";
 
 const MAX_BODY = 400_000;
-const MAX_FILES = 100;
-const MAX_UPLOAD = 250 * 2 ** 20;
-
-function refuse(event, message) {
-  event.preventDefault();
-  toast(message);
-}
 
 const query = document.getElementById("query");
 if (query) {
   query.addEventListener("htmx:confirm", (event) => {
     if (event.detail.triggeringEvent?.isComposing) event.preventDefault(); // half-typed Pinyin is no query
     else history.replaceState(null, "", query.value ? `?q=${encodeURIComponent(query.value)}` : location.pathname);
-  });
-
-  const upload = document.getElementById("upload");
-  const uploading = document.getElementById("uploading");
-  upload.addEventListener("htmx:confirm", (event) => {
-    const files = [...upload.elements.files.files];
-    if (files.length <= MAX_FILES && files.reduce((sum, file) => sum + file.size, 0) <= MAX_UPLOAD) return;
-    refuse(event, upload.dataset.tooMuch);
-    upload.reset();
-  });
-  upload.addEventListener("htmx:beforeSend", () => (uploading.hidden = false));
-  upload.addEventListener("htmx:xhr:progress", ({ detail }) => {
-    if (detail.total) uploading.querySelector("progress").value = detail.loaded / detail.total;
-  });
-  upload.addEventListener("htmx:afterRequest", () => {
-    uploading.hidden = true;
-    upload.reset();
-    htmx.trigger("body", "import"); // a small import may be over already
   });
 }
 
@@ -49,7 +24,10 @@ if (editor) {
     saved ||= (detail.xhr.getResponseHeader("HX-Redirect") ?? "").startsWith("/notes/");
   });
   editor.addEventListener("htmx:confirm", (event) => {
-    if ([...body.value].length > MAX_BODY) refuse(event, editor.dataset.tooLong);
+    if ([...body.value].length > MAX_BODY) {
+      event.preventDefault();
+      toast(editor.dataset.tooLong);
+    }
   });
   editor.addEventListener("keydown", (event) => {
     if ((event.ctrlKey || event.metaKey) && ["s", "Enter"].includes(event.key)) {

@@ -1,3 +1,3 @@
-from . import editor, listing, transfer
+from . import editor, listing
 
-urlpatterns = [*listing.urlpatterns, *editor.urlpatterns, *transfer.urlpatterns]
+urlpatterns = [*listing.urlpatterns, *editor.urlpatterns]

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from models_app.capabilities import slots
 from models_app.capabilities.jobs import JOBS
-from models_app.models import Import, Route
+from models_app.models import Route
 from models_app.notes import editing, indexing, search, vectors
 from models_app.notes.passages import plain
 from models_app.providers import local
@@ -19,7 +19,7 @@ from models_app.providers.builtin.shelf import SHELF
 from models_app.providers.targets import find_model, obstacle
 
 from ..base import Request
-from .transfer import job_context
+from ..moving import last_import
 
 ENCODERS = {"embedding": "minilm-multilingual", "rerank": "minilm-rerank"}
 
@@ -58,8 +58,9 @@ def _models(user_id: int) -> dict[str, Any]:
 
 
 def page(request: Request) -> HttpResponse:
-    last_import = job_context(Import.objects.filter(user=request.user).last())
-    return render(request, "notes/list.html", _found(request) | _models(request.user.pk) | last_import)
+    return render(
+        request, "notes/list.html", _found(request) | _models(request.user.pk) | last_import(request, "notes")
+    )
 
 
 def results(request: Request) -> HttpResponse:

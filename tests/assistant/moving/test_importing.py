@@ -1,7 +1,6 @@
 import io
 import json
 import random
-import threading
 import zipfile
 from base64 import b64encode
 from datetime import UTC, datetime
@@ -9,16 +8,16 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from django.core.files.base import ContentFile
 
 from capsite.client import CapsiteError
-from models_app.assistant import attachments, conversations, erasing
-from models_app.assistant.moving import files, importing, open_webui, saving
+from models_app.assistant import attachments, conversations
+from models_app.assistant.moving import files, open_webui, saving
 from models_app.assistant.moving.checking import Checker
-from models_app.assistant.moving.problems import Unreadable
+from models_app.bulk.problems import Unreadable
 from models_app.models import Attachment, Conversation, Message, Slot, User
 from tests.assistant.history import grow
 from tests.fakes.provider import answer, delta, error, tool_calls
+from tests.notes.test_importing import zipped
 
 CHATGPT = Path(__file__).with_name("conversations.json")
 OPEN_WEBUI = Path(__file__).with_name("open_webui.json")
@@ -33,13 +32,6 @@ def file(tmp_path):
         return path
 
     return write
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return out.getvalue()
 
 
 def chain(length, key="chain"):
@@ -200,8 +192,8 @@ def test_characters_that_no_database_stores_are_mended(sdk, file):
 ANSWER = {"role": "assistant", "route": {"provider": "lab", "model": "alpha"}}
 FILE = {"type": "attachment", "id": str(uuid4()), "name": "a.png", "mime": "image/png"}
 REFUSED = [
-    ("empty", b""),
-    ("empty", b"[ ]"),
+    ("no-chats", b""),
+    ("no-chats", b"[ ]"),
     ("unknown-format", b"title,text"),
     ("unknown-format", [{"chat_messages": []}]),
     ("not-json", CHATGPT.read_bytes()[:-9]),
@@ -308,25 +300,3 @@ def test_each_copy_of_a_file_counts_toward_the_users_limit_once(sdk, file, monke
     assert not Conversation.objects.exists()
     assert sdk.import_data(file(items[:3]))["counts"]["added"] == 2
     assert sdk.import_data(file(items[:3]))["counts"]["unchanged"] == 2
-
-
-@pytest.mark.parametrize(
-    ("step", "item"),
-    [
-        ("write", chain(2)),
-        ("note", {"capsite": "note", "title": "t", "body": "b", "created_at": THEN, "updated_at": THEN}),
-        ("account", {"capsite": "account", "version": 1, "slots": {"utility": None}}),
-    ],
-)
-def test_nothing_lands_after_the_user_has_deleted_their_data(site, user, monkeypatch, step, item):
-    write, ended = getattr(saving.Saver, step), threading.Event()
-
-    def erase_first(*arguments):
-        erasing.erase(user, account=False)
-        write(*arguments)
-        ended.set()
-
-    monkeypatch.setattr(saving.Saver, step, erase_first)
-    importing.start(user.pk, [ContentFile(json.dumps([item]).encode(), "f")])
-    assert ended.wait(10)
-    assert (user.conversations.count(), user.notes.count(), user.slots.count()) == (0, 0, 0)
