@@ -1,7 +1,6 @@
 """Starts the real model servers that `.ci/install-model-servers` installs."""
 
 import os
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,8 @@ from pathlib import Path
 
 import httpx
 import pytest
+
+from tests.helpers import free_port
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "capsite-test"
 TOOLS_TEMPLATE = Path(__file__).with_name("tools.jinja")
@@ -42,11 +43,6 @@ def program(package, name):
     if not path.exists():
         missing(f"{name} is not installed: run .ci/install-model-servers")
     return path
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager
