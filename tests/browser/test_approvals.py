@@ -128,6 +128,7 @@ def test_a_card_survives_a_reload_and_keeps_what_is_being_typed(open_page, harbo
     page.reload()
     reason = page.locator(".approval", has_text="B2").get_by_role("textbox")
     reason.fill("Too far")
+    reason.press("Escape")  # which does not stop the answer
     sdk.answer_approval(next(c["id"] for c in sdk.list_approvals() if c["input"]["berth"] == "A1"), "allow_once")
     expect(page.locator(".approval")).to_have_count(1)
     expect(reason).to_be_focused()

@@ -187,7 +187,8 @@ prompt.addEventListener("keydown", (event) => {
 const SHORTCUTS = { u: "#attach", ".": "#model", "/": "#do-help", O: "#sidebar .brand" };
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || composing(event) || $("dialog[open], :popover-open:not(#toast)")) return;
-  if (event.key === "Escape" && running()) stop();
+  // Beside a waiting card Escape reads as "close this", and a held key was meant for the dialog that it has closed.
+  if (event.key === "Escape" && !event.repeat && running() && !$("#thread .approval")) stop();
   const key = event.shiftKey ? event.key?.toUpperCase() : event.key?.toLowerCase();
   if (!(event.ctrlKey || event.metaKey) || event.altKey || !SHORTCUTS[key]) return;
   event.preventDefault();
