@@ -45,12 +45,13 @@ FORMATS = {
 }
 
 
-def mime_of(data: bytes) -> str:
-    """By content alone. Whatever else a file may be, HTML and SVG too, it is treated as plain text."""
-    return next((mime for mime, (start, _end) in FORMATS.items() if re.match(start, data)), TEXT)
+def clean_name(name: str) -> str:
+    return " ".join(storable(name).split())[-255:] or "file"
 
 
 def read(upload: "File[bytes]", name: str) -> tuple[str, bytes]:
+    """Its type, by content alone, and its bytes. Whatever else a file may be, HTML and SVG too, it is plain text."""
+
     def too_large(limit: int) -> Refusal:
         message = _("“%(name)s” is larger than %(limit)d MB, the limit for such a file. Shrink or split it.")
         return Refusal("file-too-large", message % {"name": name, "limit": limit // MB}, 413)
@@ -58,8 +59,10 @@ def read(upload: "File[bytes]", name: str) -> tuple[str, bytes]:
     if upload.size > MAX_FILE:
         raise too_large(MAX_FILE)
     data = upload.read()
-    if (mime := mime_of(data)) != TEXT:
-        if FORMATS[mime][1] not in data:
+    for mime, (start, mark) in FORMATS.items():
+        if not re.match(start, data):
+            continue
+        if mark not in data:
             message = _("“%(name)s” is damaged or incomplete. Save it anew, and attach it again.")
             raise Refusal("file-broken", message % {"name": name})
         return mime, data
@@ -77,7 +80,7 @@ def read(upload: "File[bytes]", name: str) -> tuple[str, bytes]:
 
 def add(conversation: Conversation, upload: "File[bytes]") -> Attachment:
     limits.count(conversation.user_id, "uploads")
-    name = " ".join(storable(upload.name or "file").split())[-255:]
+    name = clean_name(upload.name or "")
     mime, data = read(upload, name)
     # Only an upload leaves files behind, so each upload clears away those that were never sent.
     forgotten = Attachment.objects.filter(unsent=True, created_at__lt=timezone.now() - UNSENT_FOR)
@@ -184,6 +187,6 @@ def load(user_id: int, parts: list[wire.Json]) -> dict[str, wire.Part]:
 def _to_wire(file: Attachment) -> wire.Part:
     if file.mime != TEXT:
         return wire.Media(file.mime, b64encode(file.data).decode(), file.name)
-    text = bytes(file.data).decode(errors="replace")
+    text = bytes(file.data).decode()
     # The state tells the gate that these are not the user's own words.
     return wire.Text(f'<file name="{file.name}">\n{text}\n</file>', {"file": file.name})

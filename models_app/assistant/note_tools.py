@@ -10,6 +10,7 @@ from models_app.notes import editing, search
 from models_app.notes.diff import diff
 from models_app.refusal import Refusal
 from models_app.wire import types as wire
+from models_app.wire.values import storable
 
 from .tool import Action, Tool, ToolError
 
@@ -57,7 +58,7 @@ def _text(arguments: wire.Json, name: str, default: str | None = None) -> str:
     value = default if arguments.get(name) is None else arguments[name]
     if not isinstance(value, str):
         raise ToolError(f"{name} must be a string.")
-    return value.encode(errors="replace").decode()
+    return storable(value)
 
 
 def _number(arguments: wire.Json, name: str, default: int | None = None) -> int:

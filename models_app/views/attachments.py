@@ -13,14 +13,13 @@ from .base import Request
 
 def serve(request: Request, attachment_id: UUID) -> HttpResponse:
     file = attachments.owned(request.user, attachment_id)
-    data = bytes(file.data)
-    mime = attachments.mime_of(data)  # not the stored type, which an import may have written
+    mime = file.mime
     headers = {
-        "Content-Disposition": content_disposition_header(not mime.startswith("image/"), " ".join(file.name.split())),
+        "Content-Disposition": content_disposition_header(not mime.startswith("image/"), file.name),
         "Content-Security-Policy": "sandbox; default-src 'none'",
         "Cache-Control": "private, max-age=86400",
     }
-    return HttpResponse(data, f"{mime}; charset=utf-8" if mime == attachments.TEXT else mime, headers=headers)
+    return HttpResponse(file.data, f"{mime}; charset=utf-8" if mime == attachments.TEXT else mime, headers=headers)
 
 
 urlpatterns = [path("files/<uuid:attachment_id>", serve, name="file")]

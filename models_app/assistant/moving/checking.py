@@ -112,7 +112,7 @@ class Checker:
         return chat if chat.messages else None
 
     def keep(self, file: records.File) -> None:
-        name = " ".join(file.name.split())[-255:]
+        name = attachments.clean_name(file.name)
         try:
             mime, data = attachments.read(ContentFile(file.data), name)
         except Refusal:
