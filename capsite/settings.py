@@ -67,6 +67,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "models_app.views.tags",
                 "models_app.views.approval_tags",
+                "models_app.views.glance",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -58,7 +58,7 @@ def search_conversations(request: Request, q: str = "") -> ChatMatches:
             title=each.conversation.title,
             archived=each.conversation.archived,
             messageId=each.message_id,
-            snippet="".join(piece.text for piece in each.snippet),
+            snippet=each.snippet,
         )
         for each in search.find(request.user.pk, q)
     ]

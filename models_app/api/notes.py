@@ -117,10 +117,7 @@ def search_notes(request: Request, q: str = "") -> StreamingHttpResponse:
 
     async def body() -> AsyncIterator[str]:  # streamed, so that no thread waits for a model
         found = await begun.finish()
-        results = [
-            NoteMatch(id=each.id, title=each.title, snippet="".join(piece.text for piece in each.snippet))
-            for each in found.results
-        ]
+        results = [NoteMatch(id=each.id, title=each.title, snippet=each.snippet) for each in found.results]
         yield json.dumps(NoteMatches(results=results, stages=found.stages))
 
     return StreamingHttpResponse(body(), content_type="application/json")

@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
+from models_app.refusal import Refusal
+
+MAX_QUERY = 1000
 MAX_QUERY_TERMS = 32
 MAX_TERM = 40
 
@@ -62,6 +67,8 @@ def terms_of(text: str) -> str:
 
 def parse(query: str) -> list[Term]:
     """Punctuation only separates words. The last word may be unfinished."""
+    if len(query) > MAX_QUERY:
+        raise Refusal("too-long", _("A search has up to %(limit)d characters. Shorten it.") % {"limit": MAX_QUERY})
     terms: list[Term] = []
     for run in _RUN.finditer(query):
         word = _fold(run[0])

@@ -5,20 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
-from django.utils.translation import gettext as _
-
 from models_app import background
 from models_app.capabilities.slots import Capability, capability
 from models_app.models import Passage, Space
 from models_app.models.terms import Piece, excerpt
 from models_app.providers import encoders, local
 from models_app.providers.targets import Target
-from models_app.refusal import Refusal
 
 from . import indexing, vectors
 from .passages import plain, with_title
 
-MAX_QUERY = 1000
 RESULTS = 20
 BY_KEYWORD = 50  # notes
 BY_MEANING = 300  # passages
@@ -44,8 +40,8 @@ class Result(NamedTuple):
         return excerpt(self.title, self.query)
 
     @property
-    def snippet(self) -> list[Piece]:
-        return excerpt(plain(self.passage), self.query)
+    def snippet(self) -> str:
+        return "".join(piece.text for piece in excerpt(plain(self.passage), self.query))
 
 
 @dataclass
@@ -138,8 +134,7 @@ def _stage(slot: Capability, query: str) -> Stage:
 
 def begin(user_id: int, query: str) -> Search:
     """Calls no model."""
-    if len(query) > MAX_QUERY:
-        raise Refusal("too-long", _("A search has up to %(limit)d characters. Shorten it.") % {"limit": MAX_QUERY})
+    scores = {hit.id: hit.score for hit in Passage.search(user_id, query, BY_KEYWORD, per="note")}
     embedding, rerank = capability(user_id, "embedding"), capability(user_id, "rerank")
     stages: dict[str, Stage] = {"keyword": "ok", "embedding": _stage(embedding, query), "rerank": _stage(rerank, query)}
     space = None
@@ -149,7 +144,6 @@ def begin(user_id: int, query: str) -> Search:
             stages["embedding"] = "preparing" if Passage.objects.filter(user=user_id).exists() else "ok"
         elif not query.strip():
             stages["embedding"] = "ok"
-    scores = {hit.id: hit.score for hit in Passage.search(user_id, query, BY_KEYWORD, per="note")}
     search = Search(query, scores, embedding, rerank, space, stages)
     search.show(list(scores))
     return search

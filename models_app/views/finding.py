@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from models_app.assistant import branches, conversations, search
-from models_app.models.terms import Piece
 from models_app.refusal import Refusal
 
 from .base import Request, close_dialog, toast
@@ -23,7 +22,7 @@ def _found(request: Request) -> dict[str, Any]:
     if (query := request.GET.get("q", "")).strip():
         return {"query": query, "results": search.find(request.user.pk, query)}
     recent, _next = conversations.page(request.user, "", 6)
-    return {"results": [search.Result(each, None, [Piece(each.title, False)], []) for each in recent]}
+    return {"results": [search.Result(each) for each in recent]}
 
 
 def dialog(request: Request) -> HttpResponse:

@@ -57,11 +57,11 @@ def test_pages_hold_every_conversation_once_when_times_tie(user, pages, django_a
 
 
 def test_a_result_shows_its_branch_unless_an_answer_is_running(user, pages):
-    conversation, old = started(user, "<b>t</b>", "question", "<script>first</script>", "more", "end")
+    conversation, old = started(user, "<b>t</b>", "question", "<script>first</script> $x^2$", "more", "end")
     (new,) = grow(conversation, ["second"], old[0])
     html = pages.get("/search/results?q=first").text
     assert "&lt;script&gt;<mark>first</mark>" in html
-    assert "&lt;b&gt;t" in html
+    assert "&lt;b&gt;t" in html and "<msup>" in html
 
     def shown_after(message):
         pages.get(f"/c/{conversation.pk}/reveal/{message.pk}")

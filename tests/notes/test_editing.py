@@ -85,6 +85,16 @@ def test_markup_in_a_note_stays_text(sdk, pages):
         assert "<img src=x" not in html and "<script>" not in html
 
 
+def test_previews_show_formulas_as_maths_and_never_half_of_one(sdk, pages):
+    body = r"Costs $5, or \(\frac{a}{b}\) and $$x^2 \text{<b>}$$ more. \[" + r"\alpha + " * 40 + r"\] End"
+    sdk.create_note("Sums", body)
+    for path in ("/notes/results", "/notes/results?q=more"):
+        html = pages.get(path).text
+        assert "Costs $5, or <math" in html and "<mfrac>" in html and "&lt;b&gt;</mtext>" in html
+        assert "\\" not in html and "block" not in html
+    assert "<mark>more</mark>" in html
+
+
 def test_an_answer_is_saved_once_and_by_its_owner(sdk, chat, pages, admin_pages):
     id = sdk.ask(chat, "Greet me\nplease")["id"]
     assert admin_pages.post(f"/notes/from-answer/{id}").status_code == 404

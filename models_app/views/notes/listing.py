@@ -13,7 +13,6 @@ from models_app.capabilities import slots
 from models_app.capabilities.jobs import JOBS
 from models_app.models import Route
 from models_app.notes import editing, indexing, search, vectors
-from models_app.notes.passages import plain
 from models_app.providers import local
 from models_app.providers.builtin.shelf import SHELF
 from models_app.providers.targets import find_model, obstacle
@@ -29,8 +28,7 @@ def _found(request: Request) -> dict[str, Any]:
         return {"search": search.begin(request.user.pk, query)}
     after = request.GET.get("after", "")
     notes, following = editing.recent(request.user.pk, after, 40)
-    rows = [(note, note.summary or plain(note.opening)) for note in notes]  # type: ignore[attr-defined]
-    return {"notes": rows, "after": after, "next": following}
+    return {"notes": notes, "after": after, "next": following}
 
 
 def _encoders(user_id: int) -> list[slots.Capability]:
