@@ -1,10 +1,12 @@
+from typing import Any
+
 import django.utils.timezone
 from django.db import migrations, models
 
 COUNTS = ["total", "imported", "duplicates", "failed"]
 
 
-def merge(apps, schema_editor):
+def merge(apps: Any, schema_editor: Any) -> None:
     Import, Move = apps.get_model("models_app", "Import"), apps.get_model("models_app", "Move")
     for job in Import.objects.all():
         job.stage = job.ended or "interrupted"
