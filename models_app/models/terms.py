@@ -21,6 +21,7 @@ UNSPACED = (
 )
 _LETTER = rf"[^\W_{UNSPACED}]"
 _RUN = re.compile(rf"([{UNSPACED}]+)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*")
+_ASCII_TERM = re.compile(rf"([a-z0-9]{{1,{MAX_TERM}}})[a-z0-9]*")
 _NOISE = re.compile(rf"[^\w{UNSPACED}]|_")
 # Text out of a PDF often has these radicals for the characters that look the same. Unicode folds only the older ones.
 _RADICALS = str.maketrans(
@@ -62,6 +63,8 @@ def _spans(text: str) -> Iterator[tuple[str, int, int]]:
 
 def terms_of(text: str) -> str:
     """The value of `Searchable.terms` for this text."""
+    if text.isascii():  # the same, ten times as fast
+        return " ".join(_ASCII_TERM.findall(text.lower()))
     return " ".join(term for term, _start, _end in _spans(text))
 
 

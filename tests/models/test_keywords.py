@@ -130,3 +130,10 @@ def test_an_excerpt_marks_the_matches():
     assert marked("a fox " + "word " * 50 + "red fox " + "word " * 50, "red fox", width=30) == (
         "…word [red] [fox] word word word…"
     )
+
+
+def test_ascii_text_gets_the_same_terms_as_any_other():
+    dice = random.Random(7)
+    for _ in range(300):
+        text = "".join(dice.choices([*map(chr, range(128)), "Word", "x" * 39], k=dice.randrange(60)))
+        assert terms_of(text) == terms_of(f"{text}。")

@@ -20,6 +20,7 @@ LANGUAGES = set(
 )
 _ALIASES = {"yml": "yaml"}
 LONGEST_BLOCK, LONGEST_LINE, MOST_LINES = 60_000, 400, 2000
+LONGEST_REMEMBERED = 3000
 _CLASSES = {
     "Comment": "c",
     "Generic.Prompt": "c",
@@ -44,6 +45,10 @@ _CLASSES = {
 
 def highlight(code: str, language: str) -> str:
     """The code as HTML. It stays uncoloured if the language is unknown or the lexer is far too slow."""
+    return (_remembered if len(code) <= LONGEST_REMEMBERED else _highlight)(code, language)
+
+
+def _highlight(code: str, language: str) -> str:
     lines = code.split("\n")
     usual = len(code) <= LONGEST_BLOCK and len(lines) <= MOST_LINES and max(map(len, lines)) <= LONGEST_LINE
     if language not in LANGUAGES or not usual:
@@ -67,12 +72,10 @@ def highlight(code: str, language: str) -> str:
 def highlight_lines(code: str, language: str) -> str:
     """For code still being written: each finished line is coloured on its own, and so only once."""
     *lines, last = code.split("\n")
-    known = language in LANGUAGES
-    html = [_line(line, language) if known and len(line) <= LONGEST_LINE else escape(line) for line in lines]
-    return "\n".join([*html, escape(last)])
+    return "\n".join([*(highlight(line, language) for line in lines), escape(last)])
 
 
-_line = lru_cache(maxsize=512)(highlight)
+_remembered = lru_cache(maxsize=512)(_highlight)  # a block is shown when it ends, and again when its answer does
 
 
 @cache

@@ -21,7 +21,7 @@ _SYNTAX = re.compile(r"[\n\\`*_~$\]]")
 _NEWLINE = re.compile(r"\n")
 _ANYTHING = re.compile(r"")
 _PART_OF_TAG = re.compile(r"^[^<>]*>")
-_SHORTEN_AFTER = 100
+_SHORTEN_AFTER = 400
 # A window that cannot be shortened is rationed: each character received pays for parsing a few more.
 _FREE_WINDOW, _CREDIT_PER_CHARACTER = 1500, 8
 
