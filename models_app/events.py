@@ -82,6 +82,7 @@ class Mailbox:
         self.thread = threading.get_ident()
         self.names: set[str] = set()
         self.filled = asyncio.Event()
+        self.timer: asyncio.TimerHandle | None = None
 
     def put(self, name: str, data: Any = None) -> None:
         if threading.get_ident() == self.thread:
@@ -93,13 +94,16 @@ class Mailbox:
         self.names.add(name)
         self.filled.set()
 
+    def _give_up(self) -> None:
+        self.timer = None
+        self.filled.set()
+
     async def take(self, patience: float | None = None) -> set[str]:
-        """Waits for news. Empty when `patience` seconds pass without any."""
-        if not self.names:
-            timer = None if patience is None else self.loop.call_later(patience, self.filled.set)
+        """Waits for news, for `patience` seconds at most. A timer that is still running is reused, as it is dear."""
+        if not self.names and patience != 0:
+            if patience and not self.timer:
+                self.timer = self.loop.call_later(patience, self._give_up)
             await self.filled.wait()
-            if timer:
-                timer.cancel()
         self.filled.clear()
         names, self.names = self.names, set()
         return names
@@ -114,5 +118,7 @@ def mailbox(*topics: str) -> Iterator[Mailbox]:
         yield box
     finally:
         _mailboxes.discard(box)
+        if box.timer:
+            box.timer.cancel()
         for topic in topics:
             unsubscribe(topic, box.put)

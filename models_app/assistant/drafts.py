@@ -1,16 +1,11 @@
 """Answers while they are being written: what followers read, in this process or, mirrored, in another."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from models_app import events
-from models_app.wire.types import Delta, Json
-
-
-def merged(deltas: list[Delta]) -> list[Delta]:
-    runs = groupby(deltas, lambda delta: delta.kind)
-    return [Delta(kind, "".join(delta.text for delta in run)) for kind, run in runs]
+from models_app.models import Message
+from models_app.wire.types import Delta, Json, merged
 
 
 class Live(NamedTuple):
@@ -29,7 +24,9 @@ class Draft:
     deltas: list[Delta] = field(default_factory=list)  # the current round; only appended to, and followed by index
     watchers: set[str] = field(default_factory=set)  # the other processes that mirror it
     unsaved: bool = False
-    user_id: int | None = None  # a mirror has no need of it
+    # A mirror has neither of these.
+    user_id: int | None = None
+    answer: Message | None = None  # it holds its prompt and its conversation, as they were when the turn opened
 
     def add(self, delta: Delta) -> None:
         if self.live.retrying:
@@ -55,7 +52,7 @@ class Draft:
 
     def show_to(self, process: str) -> None:
         self.watchers.add(process)
-        events.publish(process, "draft", [self.topic, self.live, [[each.kind, each.text] for each in self.deltas]])
+        events.publish(process, "draft", [self.topic, self.live, self.deltas])
 
     def end(self) -> None:
         if own.get(self.topic) is self:

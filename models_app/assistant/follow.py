@@ -1,30 +1,35 @@
 """Following a user's events and one conversation's answer, for the page and the API alike."""
 
+import asyncio
 import math
+import time
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 from uuid import UUID
 
 from models_app import events
+from models_app.models import Message
 from models_app.providers import pace
-from models_app.wire.types import Delta
+from models_app.wire.types import Delta, merged
 
 from . import drafts
 
 KEEP_ALIVE_SECONDS = 20
+QUICK_BATCHES = 40  # by then the words are well ahead of the reader, and each batch costs the browser a frame
 UNSHOWN = {"thread", "delta", "stop", "watch"}
 
 
 class Thread(NamedTuple):
     """The messages have changed: read them again, and forget the deltas so far."""
 
-    live: drafts.Live | None
+    live: drafts.Live | None = None
+    answer: Message | None = None  # if this process is writing it
 
 
 async def follow(
     user_id: int, conversation_id: UUID | None, since: float = math.inf
 ) -> AsyncIterator[Thread | list[Delta] | str]:
-    """Yields a Thread first and at each change, batches of deltas, the names of other events, and "ping" when idle.
+    """Yields a Thread first and at each change, batches of deltas, the names of other events, and now and then "ping".
 
     The follower reads the turn's own list of deltas at its own pace, so it can never slow the turn.
     """
@@ -32,16 +37,19 @@ async def follow(
     with events.mailbox(events.STREAMS, events.EVERYONE, events.user(user_id), topic) as mailbox:
         names = {"thread", *events.heard_since(since, user_id)}
         deltas: list[Delta] = []
-        seen = 0
+        seen, batches, beat = 0, 0, 0.0
         while "closing" not in names:
             if conversation_id and ("thread" in names or events.MISSED in names):
                 draft = drafts.find(topic)
-                deltas, seen = draft.deltas if draft else [], 0
-                yield Thread(draft.live if draft else None)
+                deltas, seen, batches = draft.deltas if draft else [], 0, 0
+                yield Thread(draft.live, draft.answer) if draft else Thread()
             for name in sorted(names - UNSHOWN):
                 yield name
             if fresh := deltas[seen:]:
-                seen += len(fresh)
-                yield drafts.merged(fresh)
-                await pace.next_beat()
+                seen, batches = seen + len(fresh), batches + 1
+                yield merged(fresh)
+                beat = pace.next_beat(1 if batches < QUICK_BATCHES else 2)
             names = await mailbox.take(KEEP_ALIVE_SECONDS) or {"ping"}
+            if names == {"delta"} and time.monotonic() < beat:
+                await asyncio.sleep(pace.seconds_until(beat))
+                names |= await mailbox.take(0)

@@ -1,7 +1,6 @@
 """Calling a model: pre-flight, the request, its stream, and retries of that very request."""
 
 import asyncio
-import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager, suppress
@@ -22,7 +21,6 @@ from .targets import Target
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60  # told to wait longer than this, we show the error instead
-MAX_STREAM_BYTES = 128 * 2**20
 MAX_CHARACTERS = 1_000_000
 
 
@@ -45,8 +43,7 @@ class Trace:
 
 def _without_key(encoded: HttpRequest, endpoint: Endpoint) -> HttpRequest:
     masked = DIALECTS[endpoint.dialect].headers(replace(endpoint, key=endpoint.key and "***"))
-    url = re.sub(r"(?<=://)[^/]*@", "***@", scrub(encoded.url, endpoint.key))
-    return HttpRequest(url, encoded.headers | masked, encoded.body)
+    return HttpRequest(scrub(encoded.url, endpoint.key), encoded.headers | masked, encoded.body)
 
 
 @asynccontextmanager
@@ -84,13 +81,14 @@ async def chat(
         def speak(deltas: Iterator[Delta]) -> None:
             for delta in deltas:
                 trace.spoke_at = trace.spoke_at or time.monotonic()
-                trace.characters += len(delta.text)
+                room, trace.characters = MAX_CHARACTERS - trace.characters, trace.characters + len(delta.text)
                 if trace.characters > MAX_CHARACTERS:
+                    on_delta(Delta(delta.kind, delta.text[:room]))
                     raise ModelError(Code.BAD_REPLY, f"> {MAX_CHARACTERS:,} characters")
                 on_delta(delta)
 
         while True:
-            decoder, size, began = dialect.decoder(), 0, time.monotonic()
+            decoder, began = dialect.decoder(), time.monotonic()
             try:
                 async with (
                     asyncio.timeout(seconds),
@@ -99,8 +97,6 @@ async def chat(
                 ):
                     trace.accepted = True
                     async for chunk in chunks:
-                        if (size := size + len(chunk)) > MAX_STREAM_BYTES:
-                            raise ModelError(Code.BAD_REPLY, f"> {MAX_STREAM_BYTES >> 20} MB")
                         speak(decoder.feed(chunk))
                         if decoder.ended:  # what becomes of the connection no longer matters
                             break

@@ -5,9 +5,10 @@ import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from models_app.wire.classify import classify
 from models_app.wire.dialects import DIALECTS
@@ -17,7 +18,7 @@ from models_app.wire.types import Endpoint, Json
 from .keys import scrub
 
 if TYPE_CHECKING:
-    import httpx
+    from aiohttp import ClientResponse, ClientSession
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 300  # a model may be loading, or thinking without a word
@@ -25,82 +26,89 @@ KEEP_ALIVE_SECONDS = 30
 MAX_JSON_BYTES = 64 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 
-_pooled_until: dict[bytes, float] = {}  # by host: until when a connection to it may be lying in the pool
+_pooled_until: dict[str, float] = {}  # by host: until when a connection to it may be lying in the pool
 
 
 @cache
-def client() -> "httpx.AsyncClient":
-    import httpx
-    from httpx_aiohttp import HttpxAiohttpClient
+def client() -> "ClientSession":
+    import aiohttp
 
-    try:
-        return HttpxAiohttpClient(
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
-            timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-            headers={"User-Agent": "capsite"},
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # shared by all users, so it keeps none
-            mounts={"all://localhost": None, "all://127.0.0.1": None},  # never through HTTP_PROXY
-        )
-    except (ValueError, httpx.InvalidURL):  # its own words would show the proxy's address to every user
-        raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY") from None
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
+        headers={"User-Agent": "capsite"},
+        cookie_jar=aiohttp.DummyCookieJar(),  # shared by all users, so it keeps none
+        json_serialize=partial(json.dumps, ensure_ascii=False, separators=(",", ":"), allow_nan=False),
+    )
 
 
 async def close() -> None:
     if client.cache_info().currsize:
-        await client().aclose()
+        await client().close()
         client.cache_clear()
 
 
+@lru_cache
+def proxy_for(url: str) -> str | None:
+    """aiohttp's own `trust_env` would also send the passwords in ~/.netrc."""
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 @asynccontextmanager
-async def exchange(url: str, headers: dict[str, str], body: Json | None, key: str) -> AsyncIterator["httpx.Response"]:
+async def exchange(url: str, headers: dict[str, str], body: Json | None, key: str) -> AsyncIterator["ClientResponse"]:
     """Sends a POST, or a GET when there is no body, and yields a 2xx response whose body is still to be read."""
     import aiohttp
-    import httpx
 
     response = None
     try:
         try:
-            response = await _send(
-                client().build_request("GET" if body is None else "POST", url, json=body, headers=headers)
-            )
-            if not response.is_success:
+            response = await _send(url, headers, body)
+            if not 200 <= response.status < 300:
                 said = scrub((await _read(response, MAX_ERROR_BYTES)).decode(errors="replace"), key)
-                raise classify(response.status_code, response.headers, said.encode())
+                raise classify(response.status, response.headers, said.encode())
             yield response
-        except httpx.ReadTimeout as error:
+        except aiohttp.SocketTimeoutError as error:
             raise ModelError(Code.TIMEOUT) from error
-        except (httpx.HTTPError, httpx.InvalidURL, aiohttp.ClientError) as error:
-            if response:
-                raise ModelError(Code.CUT) from error
-            raise ModelError(Code.UNREACHABLE, str(getattr(error.__cause__, "os_error", error))) from error
+        except aiohttp.ClientError as error:
+            raise ModelError(Code.CUT) if response else ModelError(Code.UNREACHABLE, _cause(error)) from error
     except ModelError as error:
         error.cause = scrub(error.cause, key)
         error.args = (f"{error.code}: {error.cause}",)
         raise error from None
     finally:
         if response:
-            await response.aclose()
-            _pooled_until[response.url.netloc] = time.monotonic() + KEEP_ALIVE_SECONDS
+            response.release()
+            _pooled_until[urlsplit(url).netloc] = time.monotonic() + KEEP_ALIVE_SECONDS
 
 
-async def _send(request: "httpx.Request") -> "httpx.Response":
+def _cause(error: Exception) -> str:
+    """Without an address, which for a proxy may hold its password."""
+    return str(getattr(error, "os_error", None) or getattr(error, "message", None) or type(error).__name__)
+
+
+async def _send(url: str, headers: dict[str, str], body: Json | None) -> "ClientResponse":
     """Reopens a pooled connection that turns out to have been closed, as llama.cpp does after every stream."""
     import aiohttp
-    import httpx
 
-    pooled = _pooled_until.get(request.url.netloc, 0) > time.monotonic()
+    if (proxy := proxy_for(url)) and not proxy.startswith(("http://", "https://")):
+        raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY or HTTPS_PROXY")
+    method, pooled = "GET" if body is None else "POST", _pooled_until.get(urlsplit(url).netloc, 0) > time.monotonic()
+    timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS)
+    options: Json = {"json": body, "headers": headers, "proxy": proxy, "timeout": timeout, "allow_redirects": False}
     try:
-        return await client().send(request, stream=True)
-    except httpx.ConnectError as error:
-        closed = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError)
-        if not pooled or type(error.__cause__) not in closed:
+        return await client().request(method, url, **options)
+    except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError) as error:
+        if not pooled or isinstance(error, aiohttp.ClientConnectorError):
             raise
-    return await client().send(request, stream=True)
+    return await client().request(method, url, **options)
 
 
-async def _read(response: "httpx.Response", limit: int) -> bytearray:
+async def _read(response: "ClientResponse", limit: int) -> bytearray:
     body = bytearray()
-    async for chunk in response.aiter_bytes():
+    async for chunk in response.content.iter_any():
         body += chunk
         if len(body) > limit:
             break
@@ -118,7 +126,7 @@ async def fetch_json(endpoint: Endpoint, url: str, body: Json | None = None, *, 
             except (ValueError, RecursionError):
                 raise ModelError(Code.BAD_REPLY, response.headers.get("content-type", "")) from None
             if isinstance(reply, dict) and reply.get("error"):
-                raise classify(response.status_code, response.headers, bytes(raw))
+                raise classify(response.status, response.headers, bytes(raw))
             return reply
     except TimeoutError:
         raise ModelError(Code.TIMEOUT) from None

@@ -7,36 +7,44 @@ lets words gather in the kernel between beats.
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-QUICKEST_SECONDS, SLOWEST_SECONDS = 0.05, 0.2
-SECONDS_PER_STREAM = 0.004
-BUSY = 10  # streams
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse
+
+STEP_SECONDS, MOST_STEPS = 0.05, 10
+STREAMS_PER_STEP = 15
 SMALL_BYTES = 4096
+TIMER_SECONDS = 0.002  # a timer can be this early
 
 _streams = 0
 
 
-async def next_beat() -> None:
-    # In whole steps, so that streams keep one beat while their number changes.
-    steps = min(max(_streams * SECONDS_PER_STREAM, QUICKEST_SECONDS), SLOWEST_SECONDS) / QUICKEST_SECONDS
-    period = round(steps) * QUICKEST_SECONDS
-    await asyncio.sleep(period - time.monotonic() % period)
+def next_beat(fewest_steps: int = 1) -> float:
+    """By time.monotonic. Beats are whole steps apart, so that streams keep together while their number changes."""
+    period = STEP_SECONDS * min(max(1 + _streams // STREAMS_PER_STEP, fewest_steps), MOST_STEPS)
+    return (time.monotonic() // period + 1) * period
 
 
-async def chunks(response: Any, spoke: Callable[[], object]) -> AsyncGenerator[bytes, None]:
-    """The body of an httpx response. Nothing is held back until the model `spoke` its first word."""
+def seconds_until(beat: float) -> float:
+    return beat + TIMER_SECONDS - time.monotonic()
+
+
+async def chunks(response: "ClientResponse", spoke: Callable[[], object]) -> AsyncGenerator[bytes, None]:
+    """The body of a response. Nothing is held back until the model `spoke` its first word."""
     global _streams
     _streams += 1
-    underneath = response.stream._stream._aiohttp_response  # httpx has no public way to the socket
     try:
-        async for chunk in response.aiter_bytes():
+        while chunk := await response.content.readany():
             yield chunk
-            socket = underneath.connection and underneath.connection.transport
-            if _streams >= BUSY and socket and len(chunk) < SMALL_BYTES and spoke():
+            socket = response.connection and response.connection.transport
+            if _streams >= STREAMS_PER_STEP and socket and len(chunk) < SMALL_BYTES and spoke():
                 socket.pause_reading()
-                await next_beat()
-                if not socket.is_closing():
-                    socket.resume_reading()
+                asyncio.get_running_loop().call_later(seconds_until(next_beat()), _resume, socket)
     finally:
         _streams -= 1
+
+
+def _resume(socket: asyncio.Transport) -> None:
+    if not socket.is_closing():
+        socket.resume_reading()

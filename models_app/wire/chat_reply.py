@@ -45,7 +45,7 @@ class ChatDecoder(Decoder):
             self._read_message(choice["message"])
         if choice.get("error"):
             raise classify(200, {}, json.dumps({"error": choice["error"]}).encode())
-        if reason := string(choice.get("finish_reason")).lower():
+        if (reason := choice.get("finish_reason")) is not None and (reason := string(reason).lower()):
             if reason in FAILURES:
                 self.failure = ModelError(FAILURES[reason], f"finish_reason: {reason}")
             elif self.finish != "length":
@@ -78,6 +78,8 @@ class ChatDecoder(Decoder):
         self._read_delta(message | {"tool_calls": calls})
 
     def _read_delta(self, delta: Json) -> None:
+        if len(delta) == 1 and self.tags.place == "answer" and type(content := delta.get("content")) is str:
+            return self.write(self.text, content)  # nearly every event
         field = "reasoning_content" if delta.get("reasoning_content") else "reasoning"
         if thought := delta.get(field):  # some servers fill both fields with the same text
             self.reasoning.state["field"] = field
@@ -94,6 +96,7 @@ class ChatDecoder(Decoder):
             self.reasoning.state["extra_content"] = extra
         if refusal := delta.get("refusal"):
             self.refusal.append(string(refusal))
+        return None
 
     def _read_content(self, content: Any) -> None:
         if isinstance(content, str):

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from .classify import MAX_READ, classify, plain_text, shorten
 from .errors import Code, ModelError
 from .sse import Event, EventReader
-from .types import Delta, Json, Part, Reasoning, Reply, Text, ToolCall, Usage
+from .types import Delta, DeltaKind, Json, Part, Reasoning, Reply, Text, ToolCall, Usage, merged
 from .values import UNSTORABLE, WRONG_SHAPE, storable, storable_json, string
 
-MAX_BODY_BYTES = 256 * 2**20
+MAX_BODY_BYTES = 128 * 2**20
 BlockKind = Literal["text", "reasoning", "call"]
 parse = json.JSONDecoder(strict=False).raw_decode
 
@@ -37,7 +37,7 @@ class Decoder(ABC):
         self.failure: ModelError | None = None  # how the provider said that it ended, raised at the close
         self.ended = False  # the terminal event has come, and whatever follows is ignored
         self._reader = EventReader()
-        self._deltas: list[Delta] = []
+        self._fresh: list[tuple[DeltaKind, str]] = []
         self._size = 0
         self._streamed = False
         self._reply: Reply | None = None
@@ -96,7 +96,7 @@ class Decoder(ABC):
                 block.half = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
                 text = storable(text.removesuffix(block.half))
             if text:
-                self._deltas.append(Delta(block.kind, text))
+                self._fresh.append((block.kind, text))
         if text:
             block.pieces.append(text)
 
@@ -112,8 +112,8 @@ class Decoder(ABC):
             failure = error
         if last or failure:
             self.flush()
-        deltas, self._deltas = self._deltas, []
-        yield from deltas
+        fresh, self._fresh = self._fresh, []
+        yield from merged(fresh)
         if failure:
             self.failure, self.ended = failure, True
             raise failure

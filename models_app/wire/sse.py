@@ -32,18 +32,22 @@ class EventReader:
             self._line.clear()
             self._first_line = False
         for line in lines:
-            if line:
+            if line.startswith(b"data: "):  # nearly every line
+                self._data.append(line[6:])
+                self._size += len(line)
+            elif line:
                 self._read_field(line)
-                continue
-            if self._data:
-                yield self._name, b"\n".join(self._data)
-                self._data.clear()
-                self.stray.clear()
-                self._size = 0
-            self._name = b""
-        if rest:
-            self._line += rest
-            self._check_size(len(self._line))
+            else:
+                if self._data:
+                    if self._size > MAX_EVENT_BYTES:
+                        break
+                    yield self._name, b"\n".join(self._data)
+                    self._data, self._size = [], 0
+                    self.stray.clear()
+                self._name = b""
+        self._line += rest
+        if self._size + len(self._line) > MAX_EVENT_BYTES:
+            raise ModelError(Code.BAD_REPLY, f"event over {MAX_EVENT_BYTES >> 20} MB")
 
     def close(self) -> Iterator[Event]:
         """Gives the last event even without its blank line, which many servers leave off."""
@@ -63,8 +67,3 @@ class EventReader:
         else:
             self.stray += line + b"\n"
         self._size += len(line)
-        self._check_size(0)
-
-    def _check_size(self, pending: int) -> None:
-        if self._size + pending > MAX_EVENT_BYTES:
-            raise ModelError(Code.BAD_REPLY, f"event over {MAX_EVENT_BYTES >> 20} MB")

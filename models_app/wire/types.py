@@ -1,8 +1,10 @@
 """What goes to a model and what comes back, in no provider's format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
 Kind = Literal["chat", "decision", "embedding", "rerank"]
@@ -119,12 +121,18 @@ class HttpRequest:
     body: Json
 
 
-@dataclass(frozen=True, slots=True)
-class Delta:
+DeltaKind = Literal["text", "reasoning"]
+
+
+class Delta(NamedTuple):
     """More of the answer, to show while it streams."""
 
-    kind: Literal["text", "reasoning"]
+    kind: DeltaKind
     text: str
+
+
+def merged(deltas: Sequence[tuple[DeltaKind, str]]) -> list[Delta]:
+    return [Delta(kind, "".join([text for _kind, text in run])) for kind, run in groupby(deltas, itemgetter(0))]
 
 
 @dataclass(frozen=True, slots=True)

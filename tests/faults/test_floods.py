@@ -48,7 +48,7 @@ def test_an_answer_that_never_ends_is_cut_and_kept(sdk, chat, fake):
     fake.queue(Response([delta(content="word " * 2000)] * 10_000))
     reply = sdk.ask(chat, "Go")
     assert (reply["status"], reply["error"]["code"]) == ("failed", "bad-reply")
-    assert calls.MAX_CHARACTERS <= len(reply["text"]) <= calls.MAX_CHARACTERS + 10_000
+    assert len(reply["text"]) == calls.MAX_CHARACTERS
     until(lambda: fake.posts[0].hung_up)
 
 

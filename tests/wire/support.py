@@ -25,6 +25,7 @@ from models_app.wire.types import (
     ToolResult,
     dump_part,
     load_part,
+    merged,
 )
 from tests.fakes.strict import MODELS, respond
 from tests.fakes.strict_streams import sse
@@ -59,8 +60,8 @@ def decode(dialect, *chunks):
             deltas.extend(decoder.feed(chunk))
         deltas.extend(decoder.close())
     except ModelError as error:
-        return Decoded(deltas, decoder.reply(), error.dump())
-    return Decoded(deltas, decoder.reply(), None)
+        return Decoded(merged(deltas), decoder.reply(), error.dump())
+    return Decoded(merged(deltas), decoder.reply(), None)
 
 
 def chat_deltas(*deltas, finish="stop"):

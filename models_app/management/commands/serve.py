@@ -2,7 +2,6 @@ import errno
 import ipaddress
 import os
 import socket
-import sys
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
@@ -57,7 +56,6 @@ class Command(CapsiteCommand):
             self.stdout.write(gettext("Open this one-time link to create the admin:") + f"\n\n  {link}\n\n")
         self.stdout.flush()
 
-        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its command line: 4 MB, and optional
         config = uvicorn.Config(
             "capsite.asgi:application",
             workers=workers,
