@@ -2,14 +2,16 @@
 
 import asyncio
 import os
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 import django
 from django.conf import settings
+from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpResponseBase, JsonResponse
+from django.utils import translation
 from servestatic import ServeStaticASGI
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "capsite.settings")
@@ -19,8 +21,6 @@ from models_app import background, lifecycle  # noqa: E402
 
 MAX_BODY = 256 * 2**20
 TOO_LARGE = {"code": "too-large", "message": "The limit is 256 MB; send less at once. 上限为 256 MB，请分次发送。"}
-LANES = 2
-SLOW_SECONDS = 0.1
 
 
 class Handler(ASGIHandler):
@@ -30,11 +30,8 @@ class Handler(ASGIHandler):
     middleware, and keeps both for as long as a stream stays open. Here an open stream holds neither.
     """
 
-    pool = ThreadPoolExecutor(16, thread_name_prefix="view")
-
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self.lanes = asyncio.Semaphore(LANES)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "lifespan":
@@ -48,13 +45,28 @@ class Handler(ASGIHandler):
         else:
             await self.handle(scope, capped(receive), send)
 
-    async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
-        """Requests take their turn, as threads that run together only fight over the GIL. A slow one steps aside."""
-        await self.lanes.acquire()
-        with ExitStack() as lane:
-            lane.callback(self.lanes.release)
-            lane.callback(asyncio.get_running_loop().call_later(SLOW_SECONDS, lane.close).cancel)
-            return await background.in_thread(lambda: self.get_response(request), self.pool)
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
+        with suppress(RequestAborted), await self.read_body(receive) as body:
+            request, response = self.create_request(scope, body)
+            if request:
+                response = await background.in_thread(partial(self.get_response, request), background.VIEWS)
+            assert response
+            with closing(response):
+                if request and response.streaming:
+                    translation.activate(request.LANGUAGE_CODE)
+                    await self.stream(response, receive, send)
+                else:
+                    await self.send_response(response, send)
+
+    async def stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
+        """Until the response ends, or its reader hangs up."""
+        sending, hang_up = asyncio.create_task(self.send_response(response, send)), asyncio.create_task(receive())
+        hang_up.add_done_callback(lambda _: sending.cancel())
+        try:
+            with suppress(asyncio.CancelledError):
+                await sending
+        finally:
+            hang_up.cancel()
 
 
 def capped(receive: Any) -> Any:

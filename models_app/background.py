@@ -5,19 +5,29 @@ import contextvars
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
-from asgiref.sync import sync_to_async
-from django.db import close_old_connections
+from django.conf import settings
+from django.db import close_old_connections, connection
+from django.utils import translation
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
-# Apart from the views' pool, because a view may be waiting for a task that needs a thread.
-_pool = ThreadPoolExecutor(4, thread_name_prefix="task")
+SLOW_SECONDS = 0.02
 _tasks: set[asyncio.Task[Any]] = set()
 _loop: asyncio.AbstractEventLoop
+
+
+class Pool(ThreadPoolExecutor):
+    """Threads that run together only fight over the GIL, so work takes its turn in a lane. Slow work steps aside."""
+
+    lanes: asyncio.Semaphore
+
+
+# Two, because a view may be waiting for a task that needs a thread.
+VIEWS, TASKS = Pool(16, "view"), Pool(4, "task")
 
 
 @asynccontextmanager
@@ -25,6 +35,8 @@ async def hosted() -> AsyncIterator[None]:
     """Makes the running loop the home of `spawn` and `wait`, and cancels what is left at the end."""
     global _loop
     _loop = asyncio.get_running_loop()
+    for pool in (VIEWS, TASKS):  # one more can run while the first waits for a database server
+        pool.lanes = asyncio.Semaphore(1 if connection.vendor == "sqlite" else 2)
     try:
         yield
     finally:
@@ -37,14 +49,20 @@ async def cancel_all() -> None:
     await asyncio.gather(*_tasks, return_exceptions=True)
 
 
-async def in_thread(work: Callable[[], T], pool: ThreadPoolExecutor = _pool) -> T:
-    """Runs code that uses the database. Each thread keeps its connection for as long as that works."""
+async def in_thread(work: Callable[[], T], pool: Pool = TASKS) -> T:
+    """Runs code that uses the database, in the caller's language. A thread keeps its connection while that works."""
+    language = translation.get_language() or settings.LANGUAGE_CODE
 
     def checked() -> T:
+        translation.activate(language)
         close_old_connections()
         return work()
 
-    return await sync_to_async(checked, thread_sensitive=False, executor=pool)()
+    await pool.lanes.acquire()
+    with ExitStack() as lane:
+        lane.callback(pool.lanes.release)
+        lane.callback(_loop.call_later(SLOW_SECONDS, lane.close).cancel)
+        return await _loop.run_in_executor(pool, contextvars.Context().run, checked)
 
 
 def spawn(work: Coroutine[Any, Any, object]) -> None:

@@ -61,14 +61,14 @@ async def serving() -> AsyncIterator[None]:
     if settings.REDIS_URL:
         config.defaults.update(config.read(CONFIG).defaults)  # a worker starts anew, after its parent has prepared
         jobs.append(progress.watch_for_the_dead)
-    else:  # the only process knows that nothing is running, whatever the database says
-        await background.in_thread(progress.interrupt)
-        await background.in_thread(cards.close_abandoned)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, partial(_on_signal, signal.getsignal(number)))
     gc.freeze()  # what is loaded by now stays, so the collector need not look at it again
     gc.set_threshold(5000)
     async with calling_models():
+        if not settings.REDIS_URL:  # the only process knows that nothing is running, whatever the database says
+            await background.in_thread(progress.interrupt)
+            await background.in_thread(cards.close_abandoned)
         background.spawn(progress.keep_saved())
         for job in jobs:
             background.spawn(relay.in_one_process(job))

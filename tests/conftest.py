@@ -13,6 +13,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import connections
 from django.db.models.signals import post_migrate
 from django.test import Client as PageClient
+from django.utils import translation
 
 from capsite.client import Client
 from models_app import background, lifecycle
@@ -28,6 +29,12 @@ from tests.helpers import PASSWORD, ROOT, Installation, until
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         runpy.run_path(ROOT / "locale/build.py", run_name="__main__")
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """Django's test client leaves the language of its last request active."""
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +60,7 @@ def server(django_db_setup, django_db_blocker):
     running.should_exit = True
     thread.join(10)
     with django_db_blocker.unblock():
-        close_connections(asgi.Handler.pool, background._pool)
+        close_connections(background.VIEWS, background.TASKS)
 
 
 def close_connections(*pools: ThreadPoolExecutor):
@@ -147,7 +154,7 @@ def chat(sdk, lab):
 
 def signed_in(user):
     client = PageClient()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    client.force_login(user, "models_app.models.signing_in.Backend")
     return client
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from models_app import events
-from models_app.models import Conversation, Message, User
+from models_app.models import Conversation, Message, User, quick
 from models_app.notes.editing import CURSOR_TIME
 from models_app.refusal import Refusal
 
@@ -21,7 +21,8 @@ Place = Literal["listed", "pinned", "archived"]
 
 
 def owned(user: User, conversation_id: UUID) -> Conversation:
-    for conversation in user.conversations.filter(id=conversation_id):
+    if conversation := quick.row(Conversation, pk=conversation_id, user=user.pk):
+        conversation.user = user
         return conversation
     raise Refusal("not-found", _("This conversation does not exist. It may have been deleted."), 404)
 
@@ -76,7 +77,7 @@ def delete(conversation: Conversation) -> None:
 
 
 def parents(conversation: Conversation) -> dict[int, int | None]:
-    return dict(Message.objects.filter(conversation=conversation).values_list("id", "parent_id"))
+    return dict(quick.values(Message, "id", "parent", conversation=conversation.pk))
 
 
 def path_to(message_id: int | None, tree: dict[int, int | None]) -> list[int]:
@@ -92,7 +93,7 @@ def branch(conversation: Conversation, *only: str) -> list[Message]:
     """The messages on show, in order. Naming the fields that are needed saves half the time."""
     if conversation.leaf_id is None:
         return []
-    rows = Message.objects.filter(conversation=conversation)
-    messages = {message.pk: message for message in (rows.only("parent", *only) if only else rows)}
+    rows = quick.rows(Message, *(only and ("parent", *only)), conversation=conversation.pk)
+    messages = {message.pk: message for message in rows}
     tree = {pk: message.parent_id for pk, message in messages.items()}
     return [messages[pk] for pk in path_to(conversation.leaf_id, tree)]

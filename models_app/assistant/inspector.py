@@ -9,10 +9,10 @@ from dataclasses import asdict
 from hashlib import blake2b
 from typing import Any
 
-from models_app.models import Inspection, Message
+from models_app.models import Inspection, Message, quick
 from models_app.providers.calls import Trace
-from models_app.providers.facts import sourced
-from models_app.providers.targets import Target, find_model
+from models_app.providers.facts import NAMES
+from models_app.providers.targets import Target
 from models_app.wire.types import Json, Media, Request
 
 
@@ -47,20 +47,19 @@ class Recorder:
         return key
 
     def save(self, answer: Message, target: Target) -> None:
-        earlier = Inspection.objects.filter(conversation=answer.conversation_id)
-        stored = set(" ".join(earlier.values_list("keys", flat=True)).split())
-        # Sources cost a query, so they are looked up only for facts that this conversation has not met before.
-        facts = self._put([target.route.ref, repr(target.facts)])
-        if facts not in stored:
-            self.pieces[facts] = _encode(_with_sources(target)).encode(errors="replace")
+        earlier = quick.values(Inspection, "keys", conversation=answer.conversation_id)
+        stored = {key for (keys,) in earlier for key in keys.split()}
+        known = ((name, fact) for name in NAMES if (fact := target.sources.get(name)))
+        facts = self._put([{"name": name, **fact._asdict(), "date": fact.date[:10]} for name, fact in known])
         new = {key: piece for key, piece in self.pieces.items() if key not in stored}
-        Inspection.objects.create(
+        inspection = Inspection(
             message_id=answer.pk,
             conversation_id=answer.conversation_id,
             keys=" ".join(new),
             record={"requests": self.requests, "facts": facts},
             pieces=b"\n".join(new.values()),
         )
+        quick.insert(inspection)
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -76,19 +75,6 @@ def _without(files: list[str], value: Any) -> Any:
         if data and isinstance(value, str) and value.endswith(data):
             return f"{value.removesuffix(data)}[base64 × {len(data)}]"
     return value
-
-
-def _with_sources(target: Target) -> list[Json]:
-    """A fact that has changed during the turn is given no source."""
-    model = find_model(target.route)
-    known = sourced(model) if model else {}
-    facts = []
-    for name, value in asdict(target.facts).items():
-        if value is not None:
-            now = known.get(name)
-            source, date = (now.source, now.date[:10]) if now and now.value == value else ("", "")
-            facts.append({"name": name, "value": value, "source": source, "date": date})
-    return facts
 
 
 def read(answer: Message) -> Json:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from models_app import background, events
 from models_app.gate import cards
-from models_app.models import Message
+from models_app.models import Message, quick
 from models_app.wire.types import Json
 
 from . import drafts, search
@@ -28,10 +28,9 @@ _running = Message.objects.filter(status=Message.Status.RUNNING)
 @transaction.atomic
 def write(progress: Mapping[int, list[Json] | None]) -> None:
     """None stands for an answer with nothing new, which still shows that its process lives."""
-    _running.filter(pk__in=progress).update(alive_at=timezone.now())
-    for pk, parts in progress.items():
-        if parts is not None:
-            _running.filter(pk=pk).update(parts=parts)
+    alive = {"alive_at": timezone.now()}
+    for pk, parts in sorted(progress.items()):
+        quick.update(Message, alive if parts is None else {**alive, "parts": parts}, pk=pk, status="running")
 
 
 async def keep_saved() -> None:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from models_app import background, events
-from models_app.models import Conversation, Message
+from models_app.models import Conversation, Message, quick
 from models_app.providers.explain import advice
 from models_app.providers.targets import Target
 from models_app.refusal import Refusal
@@ -21,6 +21,7 @@ from .rounds import Rounds
 from .route import resolve
 
 MAX_PROMPT = 400_000
+RUNNING = Message.Status.RUNNING
 
 
 def send(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> Message:
@@ -95,17 +96,18 @@ def _open(conversation: Conversation, target: Target, briefing: Briefing, histor
         with transaction.atomic():
             if not last.pk:
                 last.parent = history[-2] if len(history) > 1 else None
-                last.save()
+                quick.insert(last)
                 if ids := [file["id"] for file in files]:
                     conversation.attachments.filter(id__in=ids, unsent=True).update(unsent=False)
                 search.index(conversation.user_id, [last])
-            answer = conversation.messages.create(parent=last, role=role, status=Message.Status.RUNNING, route=route)
+            answer = Message(conversation=conversation, parent=last, role=role, status=RUNNING, route=route)
+            quick.insert(answer)
             changes = {"leaf_id": answer.pk, "last_route": route, "updated_at": timezone.now(), "archived": False}
             if not conversation.title:
                 changes["title"] = titles.first_line(history[0].text or " ".join(file["name"] for file in files))
             # Whoever moves the leaf wins, so a double submit makes one turn even if the first is already over.
-            unchanged = Conversation.objects.filter(pk=conversation.pk, leaf_id=conversation.leaf_id)
-            if any(message.status == Message.Status.RUNNING for message in history) or not unchanged.update(**changes):
+            moved = quick.update(Conversation, changes, pk=conversation.pk, leaf_id=conversation.leaf_id)
+            if not moved or any(message.status == RUNNING for message in history):
                 raise busy
     except IntegrityError:
         raise busy from None
@@ -126,7 +128,7 @@ def stop(conversation: Conversation) -> None:
 
     async def ask_and_wait() -> None:
         topic = events.conversation(conversation.id)
-        running = conversation.messages.filter(status=Message.Status.RUNNING)
+        running = conversation.messages.filter(status=RUNNING)
         with events.mailbox(topic) as mailbox:
             for _attempt in range(20):
                 if not await background.in_thread(running.exists):

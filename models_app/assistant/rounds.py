@@ -6,7 +6,7 @@ from functools import partial
 
 from models_app import background
 from models_app.capabilities.breaker import breaker
-from models_app.models import Conversation, Message
+from models_app.models import Conversation, Message, quick
 from models_app.providers import calls, metering
 from models_app.providers.targets import Target
 from models_app.wire import types as wire
@@ -99,7 +99,7 @@ class Rounds:
     def save(self) -> None:
         """Stores the answer, however it ended. It runs on a thread, inside a transaction."""
         values = {name: getattr(self.answer, name) for name in ("parts", "status", "error", "truncated", "usage")}
-        if Message.objects.filter(pk=self.answer.pk).update(**values, stats=self.stats):
+        if quick.update(Message, values | {"stats": self.stats}, pk=self.answer.pk):
             search.index(self.conversation.user_id, [self.answer])
             self.recorder.save(self.answer, self.target)
             metering.record(self.conversation.user_id, self.target.route.ref, self.used)

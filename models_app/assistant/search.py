@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from models_app.models import Conversation, Found, Message
+from models_app.models import Conversation, Found, Message, quick
 from models_app.models.terms import Piece, excerpt, terms_of
 
 RESULTS = 20
@@ -31,11 +31,10 @@ def _said(message: Message) -> str:
 
 def index(user_id: int, messages: list[Message]) -> None:
     """Makes these saved messages findable."""
-    Found.objects.bulk_create(
-        Found(user_id=user_id, conversation_id=message.conversation_id, message_id=message.pk, terms=terms)
-        for message in messages
-        if (terms := terms_of(_said(message)))
-    )
+    for message in messages:
+        if terms := terms_of(_said(message)):
+            owners = {"user_id": user_id, "conversation_id": message.conversation_id}
+            quick.insert(Found(**owners, message_id=message.pk, terms=terms))
 
 
 @transaction.atomic

@@ -24,7 +24,8 @@ async def run(
     conversation: Conversation, target: Target, briefing: Briefing, answer: Message, kind: type[Rounds] = Rounds
 ) -> None:
     topic, loop = events.conversation(conversation.id), asyncio.get_running_loop()
-    draft = drafts.own[topic] = drafts.Draft(topic, drafts.Live(answer.pk, [], None, []), user_id=conversation.user_id)
+    live = drafts.Live(answer.pk, [], None, [])
+    draft = drafts.own[topic] = drafts.Draft(topic, live, user_id=conversation.user_id, answer=answer)
     rounds = kind(conversation, target, briefing, answer, draft)
     work = asyncio.create_task(rounds.run())
 

@@ -7,6 +7,8 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+from . import quick
+
 
 class User(AbstractUser):
     default_route = models.JSONField(null=True, blank=True, editable=False)
@@ -38,9 +40,11 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> "Token | None":
-        token = cls.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
-        now = timezone.now()
-        if token and (not token.used_at or now - token.used_at > timedelta(hours=1)):
+        token = quick.row(cls, digest=digest(secret))
+        if not token or not (user := quick.row(User, pk=token.user_id, is_active=True)):
+            return None
+        token.user, now = user, timezone.now()
+        if not token.used_at or now - token.used_at > timedelta(hours=1):
             cls.objects.filter(pk=token.pk).update(used_at=now)
         return token
 

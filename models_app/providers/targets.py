@@ -1,14 +1,14 @@
 """From the strings of a route to something that can be called, or to the reason why it cannot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from models_app.models import Model, Provider, Route
+from models_app.models import Model, Provider, Route, quick
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Endpoint, Facts
 
 from . import local
 from .builtin.shelf import Builtin
-from .facts import facts_of, limits_of, preset_of
+from .facts import Fact, facts_of, limits_of, preset_of, sourced
 from .keys import key_of, well_formed
 
 
@@ -21,15 +21,16 @@ class Target:
     facts: Facts  # shape the request
     limits: Facts  # may refuse it
     builtin: Builtin | None
+    sources: dict[str, Fact] = field(default_factory=dict)  # of the facts
 
 
 def find_model(route: Route) -> Model | None:
     """None if the provider is gone. A model that it has never listed gets an unsaved row: a list is only advice."""
-    known = Model.objects.select_related("provider").filter(provider=route.provider, model_id=route.model)
-    for model in known:
-        return model
-    provider = Provider.objects.filter(id=route.provider).first()
-    return Model(provider=provider, model_id=route.model, listed=False) if provider else None
+    if not (provider := quick.row(Provider, pk=route.provider)):
+        return None
+    model = quick.row(Model, provider=route.provider, model_id=route.model) or Model(model_id=route.model, listed=False)
+    model.provider = provider
+    return model
 
 
 def provider_obstacle(provider: Provider) -> str:
@@ -64,4 +65,5 @@ def target_of(route: Route, model: Model | None = None) -> Target:
     reason = obstacle(model)
     if reason or model is None:
         raise ModelError(Code.UNAVAILABLE, reason=reason, provider=route.provider, model=route.model)
-    return Target(route, endpoint_of(model.provider), facts_of(model), limits_of(model), local.builtin_of(model))
+    endpoint = endpoint_of(model.provider)
+    return Target(route, endpoint, facts_of(model), limits_of(model), local.builtin_of(model), sourced(model))

@@ -1,6 +1,5 @@
 """What every page shares: it needs a sign-in unless it says otherwise, and a refusal is shown in words."""
 
-import json
 import sys
 import time
 from collections.abc import AsyncIterator, Callable
@@ -15,9 +14,16 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
+from pydantic_core import to_json
 
 from models_app.models import User
 from models_app.refusal import Refusal
+
+# A remote image enters a page only on a click.
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob: https:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 
 
 class Request(HttpRequest):
@@ -53,6 +59,7 @@ class PageMiddleware(LoginRequiredMiddleware):
             response = JsonResponse(
                 {"error": error}, status=response.status_code, headers={"Allow": response.get("Allow", "")}
             )
+        response.setdefault("Content-Security-Policy", POLICY)
         response.setdefault("Cache-Control", "private, no-cache")
         return response
 
@@ -85,7 +92,7 @@ def close_dialog() -> HttpResponse:
 
 def sse(name: str, data: object = None) -> str:
     """One server-sent event. An empty name leaves out the `event` line."""
-    line = f"data:{json.dumps(data, ensure_ascii=False, separators=(',', ':'))}\n\n"
+    line = f"data:{to_json(data).decode()}\n\n"
     # Some clients take these for line ends.
     line = line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
     return f"event:{name}\n{line}" if name else line

@@ -17,10 +17,10 @@ from models_app.assistant import limits
 from models_app.assistant.drafts import Live
 from models_app.assistant.follow import Thread, follow
 from models_app.assistant.markdown import Stream
-from models_app.models import Message, User
+from models_app.models import Conversation, Message, User, quick
 
 from .base import Request, event_stream, sse
-from .thread import tail
+from .thread import opening, tail
 
 LONG_TEXT = 4000  # a tab that rejoins gets a whole round at once, and rendering that would hold up every stream
 
@@ -33,15 +33,24 @@ class Screen:
         self.conversation_id = conversation_id
         self.shown = shown
 
-    def catch_up(self, live: Live | None) -> dict[str, Any] | None:
+    async def catch_up(self, update: Thread) -> dict[str, Any] | None:
         """None once the conversation is gone."""
-        for conversation in self.user.conversations.filter(id=self.conversation_id):
-            context = tail(conversation, self.shown, live)
-            finished = [message.pk for message in context["thread"] if message.status != Message.Status.RUNNING]
-            self.shown = finished[-1] if finished else context["after"]
-            html = render_to_string("chat/thread.html", context | {"user": self.user}) if context["thread"] else ""
-            return {"after": context["after"], "html": html}
-        return None
+        live, answer = update
+        mine = answer and answer.conversation.user_id == self.user.pk
+        if mine and live and answer and (context := opening(answer, self.shown, live)):
+            return self._render(context)
+        return await background.in_thread(partial(self._read, live))
+
+    def _read(self, live: Live | None) -> dict[str, Any] | None:
+        conversation = quick.row(Conversation, pk=self.conversation_id, user=self.user.pk)
+        return self._render(tail(conversation, self.shown, live)) if conversation else None
+
+    def _render(self, context: dict[str, Any]) -> dict[str, Any]:
+        rows = context["messages_shown"]
+        finished = [message.pk for message, *_ in rows if message.status != Message.Status.RUNNING]
+        self.shown = finished[-1] if finished else context["after"]
+        html = render_to_string("chat/thread.html", context | {"user": self.user}) if rows else ""
+        return {"after": context["after"], "html": html}
 
 
 async def _updates(user: User, screen: Screen | None, since: float) -> AsyncIterator[str]:
@@ -52,7 +61,7 @@ async def _updates(user: User, screen: Screen | None, since: float) -> AsyncIter
             yield sse("changed", update)
         elif isinstance(update, Thread) and screen:
             kind = ""
-            thread = await background.in_thread(partial(screen.catch_up, update.live))
+            thread = await screen.catch_up(update)
             yield sse("thread", thread)
             if thread is None:
                 return

@@ -1,15 +1,17 @@
 """The messages that a page shows: a window on one branch of the conversation."""
 
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from models_app.assistant.branches import children
 from models_app.assistant.conversations import parents, path_to
 from models_app.assistant.drafts import Live
-from models_app.models import Conversation, Message
+from models_app.models import Conversation, Message, quick
 
 from .figures import stats_line
 
 WINDOW = 20
+RUNNING = Message.Status.RUNNING
 
 Versions = dict[int | None, list[int]]
 
@@ -30,13 +32,22 @@ def _pager(message: Message, versions: Versions) -> Pager | None:
 def _context(
     conversation: Conversation, path: list[int], start: int, versions: Versions, live: Live | None = None
 ) -> dict[str, Any]:
-    messages = list(Message.objects.filter(pk__in=path[start:]).order_by("pk")) if path[start:] else []
-    if live and messages and messages[-1].pk == live.message_id and messages[-1].status == Message.Status.RUNNING:
+    messages = sorted(quick.rows(Message, pk=path[start:]), key=attrgetter("pk")) if path[start:] else []
+    if live and messages and messages[-1].pk == live.message_id and messages[-1].status == RUNNING:
         messages[-1].parts = live.parts
     else:
         live = None
     rows = [(message, _pager(message, versions), stats_line(message)) for message in messages]
-    return {"conversation": conversation, "thread": messages, "messages_shown": rows, "live": live}
+    return {"conversation": conversation, "messages_shown": rows, "live": live}
+
+
+def opening(answer: Message, shown: int | None, live: Live) -> dict[str, Any] | None:
+    """What `tail` would say, with no query, in the usual case: a page that lacks only a new prompt and its answer."""
+    conversation, prompt = answer.conversation, answer.parent
+    if prompt and prompt.parent_id == conversation.leaf_id == shown and answer.status == RUNNING and not live.parts:
+        rows = [(prompt, None, ""), (answer, None, "")]
+        return {"conversation": conversation, "messages_shown": rows, "live": live, "after": shown}
+    return None
 
 
 def window(conversation: Conversation, before: int | None = None) -> dict[str, Any]:

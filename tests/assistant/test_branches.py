@@ -75,7 +75,7 @@ def test_retries_and_regenerations_are_versions_and_name_their_models(sdk, chat,
     [(_message, pager, _stats)] = tail(Conversation.objects.get(pk=chat), failed, None)["messages_shown"]
     assert (pager.place, pager.of) == (1, 3)
     sdk.show_message(chat, newest)
-    assert tail(Conversation.objects.get(pk=chat), newest, None)["thread"] == []
+    assert tail(Conversation.objects.get(pk=chat), newest, None)["messages_shown"] == []
 
 
 def test_what_is_refused_changes_nothing(sdk, stranger, chat, fake, pages):

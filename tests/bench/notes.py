@@ -95,5 +95,5 @@ if __name__ == "__main__":
     with patch.object(search.encoders, "embed", embed):
         for user in users:
             asyncio.run(measure(user))
-    close_connections(background._pool)
+    close_connections(background.TASKS)
     connection.creation.destroy_test_db(name, verbosity=0)

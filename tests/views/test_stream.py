@@ -1,0 +1,64 @@
+import json
+import threading
+from contextlib import contextmanager
+
+import httpx
+
+from models_app.assistant import drafts
+from models_app.models import User
+from models_app.views import stream
+from tests.conftest import signed_in
+from tests.fakes.provider import answer
+from tests.helpers import until
+
+
+@contextmanager
+def threads(site, pages, chat, shown="", language="en"):
+    """The data of each "thread" event that a tab gets."""
+    cookies = {name: cookie.value for name, cookie in pages.cookies.items()}
+    url = f"{site}/c/{chat}/events?shown={shown}"
+    with httpx.stream("GET", url, cookies=cookies, headers={"Accept-Language": language}) as response:
+        lines = response.iter_lines()
+        yield (json.loads(next(lines).removeprefix("data:")) for line in lines if line == "event:thread")
+
+
+def test_a_turn_opens_the_same_from_memory_as_from_the_database(site, sdk, chat, fake, pages, monkeypatch):
+    shown = sdk.ask(chat, "One")["id"]
+    fake.queue(answer(threading.Event()))
+    sdk.prompt(chat, "<Two>")
+    until(lambda: len(fake.posts) == 2)
+    with monkeypatch.context() as patch:
+        patch.delattr(stream, "tail")
+        with threads(site, pages, chat, shown, "zh") as sent:
+            from_memory = next(sent)
+    monkeypatch.setattr(stream, "opening", lambda *_: None)
+    with threads(site, pages, chat, shown, "zh") as sent:
+        assert next(sent) == from_memory
+    assert from_memory["after"] == shown
+    assert "&lt;Two&gt;" in from_memory["html"]
+    assert 'title="复制"' in from_memory["html"]
+
+
+def test_another_user_gets_nothing_of_a_turn_that_has_just_opened(site, sdk, chat, fake):
+    fake.queue(answer(threading.Event()))
+    sdk.prompt(chat, "Private")
+    until(lambda: fake.posts)
+    with threads(site, signed_in(User.objects.create_user("grace")), chat) as sent:
+        assert list(sent) == [None]
+
+
+def test_a_long_text_is_rendered_while_the_loop_goes_on_serving(site, sdk, chat, fake, pages, monkeypatch):
+    feed, health = stream.Stream.feed, []
+
+    def feed_and_knock(self, text):
+        health.append(httpx.get(f"{site}/healthz").status_code)
+        return feed(self, text)
+
+    monkeypatch.setattr(stream.Stream, "feed", feed_and_knock)
+    fake.queue(answer("A paragraph.\n\n" * 1000 + "The end.\n\n", threading.Event()))
+    sdk.prompt(chat, "go")
+    until(lambda: any(each.deltas for each in list(drafts.own.values())))
+    cookies = {name: cookie.value for name, cookie in pages.cookies.items()}
+    with httpx.stream("GET", f"{site}/c/{chat}/events", cookies=cookies) as response:
+        assert any("The end." in line for line in response.iter_lines())
+    assert health == [200]
