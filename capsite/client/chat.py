@@ -75,7 +75,7 @@ class ChatCalls(Connection):
                     yield name, json.loads(value)
 
     def wait(self, id: str) -> Any:
-        """Returns the newest answer once it has ended, in whichever way."""
+        """Returns the newest answer once it has ended, in whichever way. With none yet, it waits for the first."""
         for name, data in self.events(id):
             if name == "message" and data["status"] != "running":
                 return data

@@ -9,8 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from models_app.models import Provider
 from models_app.providers import keys, local
 from models_app.providers.editing import clean_base_url, validate_model_id
-from models_app.providers.facts import preset_of
-from models_app.providers.presets import PRESETS
+from models_app.providers.presets import PRESETS, preset_of
 from models_app.providers.targets import endpoint_of
 
 DIALECT_NAMES = {

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import json
 from collections.abc import AsyncIterator, Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
@@ -23,7 +23,7 @@ from models_app.refusal import Refusal
 from models_app.views.base import Request
 
 from .auth import AnyBearer, Cookie
-from .schemas import Name
+from .schemas import Approvals, Choice, Name
 
 router = Router()
 
@@ -37,7 +37,6 @@ ACP_STATES = {
     "reject_always": Card.State.DENY,
 }
 
-Approvals = Literal["delegated", "manual"]
 Folder = Annotated[str, Field(max_length=MAX_PATH, pattern=r"^[^\x00]*$")]
 SessionId = Annotated[str, Field(min_length=1)]
 
@@ -99,10 +98,6 @@ class RunOut(TypedDict):
 
 class Runs(TypedDict):
     runs: list[RunOut]
-
-
-class Choice(Schema):
-    approvals: Approvals
 
 
 @router.post("/hooks/claude-code", auth=ASKERS, summary=gettext_noop("Ask the gate, in Claude Code's hook format"))

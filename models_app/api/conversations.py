@@ -18,7 +18,7 @@ from models_app.providers.explain import explain
 from models_app.providers.offers import Offer, chat_offers
 from models_app.views.base import Request, event_stream, sse
 
-from .schemas import HealthOut, Name, Ref, RouteOut, health_out, route_out
+from .schemas import Approvals, Choice, HealthOut, Name, Ref, RouteOut, health_out, route_out
 
 router = Router()
 
@@ -67,7 +67,7 @@ class Summary(TypedDict):
 
 
 class ConversationOut(Summary):
-    approvals: Literal["manual", "delegated"]
+    approvals: Approvals
     messages: list[MessageOut]
 
 
@@ -104,10 +104,6 @@ class Models(TypedDict):
 
 class Title(Schema):
     title: str
-
-
-class Approvals(Schema):
-    approvals: Literal["manual", "delegated"]
 
 
 class Prompt(Schema):
@@ -218,7 +214,7 @@ def pick(request: Request, id: UUID, body: Pick) -> Models:
     response=ConversationOut,
     summary=gettext_noop("Keep its approvals manual, or let it follow your decision model"),
 )
-def set_approvals(request: Request, id: UUID, body: Approvals) -> ConversationOut:
+def set_approvals(request: Request, id: UUID, body: Choice) -> ConversationOut:
     access.set_manual(conversations.owned(request.user, id), body.approvals == "manual")
     return read(request, id)
 

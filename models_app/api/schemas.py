@@ -10,6 +10,11 @@ from models_app.models import Route
 from models_app.providers.explain import explain
 
 Name = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]+$")]
+Approvals = Literal["manual", "delegated"]
+
+
+class Choice(Schema):
+    approvals: Approvals
 
 
 class Ref(Schema):

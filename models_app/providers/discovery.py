@@ -17,10 +17,10 @@ from models_app.wire.types import Json
 
 from . import http, local
 from .explain import explain
-from .facts import preset_of
 from .keys import scrub
 from .list_entries import Listed
 from .listings import list_models
+from .presets import preset_of
 from .targets import endpoint_of, provider_obstacle
 
 LIST_SECONDS = 10

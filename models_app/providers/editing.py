@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 
 from models_app.models import Model, Provider
 
-from .facts import preset_of
-from .presets import catalog, normalize_base_url
+from .presets import catalog, normalize_base_url, preset_of
 
 
 def clean_base_url(text: str, preset_id: str) -> str:

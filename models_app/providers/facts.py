@@ -8,7 +8,7 @@ from models_app.models import Model
 from models_app.wire.types import Facts, Json
 
 from . import local
-from .presets import CATALOG_DATE, PRESETS, Preset, catalog
+from .presets import CATALOG_DATE, catalog, preset_of
 
 NAMES = dict.fromkeys(field.name for field in fields(Facts))
 
@@ -17,10 +17,6 @@ class Fact(NamedTuple):
     value: Any
     source: str  # "catalog", "list", "probe" or "override"
     date: str  # ISO; empty when not recorded
-
-
-def preset_of(preset_id: str) -> Preset:
-    return PRESETS.get(preset_id, PRESETS["custom"])
 
 
 def _layers(model: Model) -> Iterator[tuple[str, str, Json]]:

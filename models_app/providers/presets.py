@@ -46,6 +46,10 @@ def catalog(preset_id: str) -> dict[str, Json]:
     return _CATALOG["models"].get(preset_id) or {}
 
 
+def preset_of(preset_id: str) -> Preset:
+    return PRESETS.get(preset_id, PRESETS["custom"])
+
+
 def normalize_base_url(text: str, preset: Preset) -> str:
     """The base that every call's path is added to, from whatever form of it a person pasted."""
     text = text.strip().strip("\ufeff\u200b") or preset.base_url

@@ -8,8 +8,9 @@ from models_app.wire.types import Endpoint, Facts
 
 from . import local
 from .builtin.shelf import Builtin
-from .facts import Fact, facts_of, limits_of, preset_of, sourced
+from .facts import Fact, facts_of, limits_of, sourced
 from .keys import key_of, well_formed
+from .presets import preset_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from models_app import background
 from models_app.models import Model, Provider, Route
 from models_app.providers import local
 from models_app.providers.explain import advice
-from models_app.providers.facts import facts_of, preset_of, sourced
+from models_app.providers.facts import facts_of, sourced
+from models_app.providers.presets import preset_of
 from models_app.providers.targets import find_model, obstacle, target_of
 from models_app.refusal import Refusal
 from models_app.wire.errors import Code

@@ -6,16 +6,11 @@ const { body } = document;
 const dialog = document.getElementById("dialog");
 
 export async function api(method, path, data) {
-  let response;
-  try {
-    response = await fetch(path, {
-      method,
-      headers: { "Content-Type": "application/json", "X-CSRFToken": body.dataset.csrf },
-      body: data && JSON.stringify(data),
-    });
-  } catch {
+  const json = !(data instanceof FormData) && { "Content-Type": "application/json" };
+  const headers = { "X-CSRFToken": body.dataset.csrf, ...json };
+  const response = await fetch(path, { method, headers, body: json ? JSON.stringify(data) : data }).catch(() => {
     throw new Error(body.dataset.offline);
-  }
+  });
   const reply = await response.json().catch(() => null);
   if (response.ok) return reply;
   throw Object.assign(new Error(reply?.error?.message ?? body.dataset.failed), { code: reply?.error?.code });

@@ -107,11 +107,7 @@ async function upload(file) {
   if (file.size > limit) throw new Error(`${file.name}: ${tooLarge}`);
   const data = new FormData();
   data.set("file", file);
-  const options = { method: "POST", headers: { "X-CSRFToken": body.dataset.csrf }, body: data };
-  const response = await fetch(`${chat.dataset.api}/attachments`, options).catch(() => null);
-  const reply = await response?.json().catch(() => null);
-  if (response?.ok) return reply.id;
-  throw new Error(reply?.error?.message ?? `${file.name}: ${body.dataset[response ? "failed" : "offline"]}`);
+  return (await api("POST", `${chat.dataset.api}/attachments`, data)).id;
 }
 
 $("#chooser").addEventListener("change", ({ target }) => {
