@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import django
 import django_htmx
+from django.http.request import split_domain_port
 
 from capsite.home import open_home, public_url, service_url
 
@@ -21,7 +22,7 @@ DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("CAPSITE_WORKER_HOST", "").split()]
 PUBLIC_URL = public_url()
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True

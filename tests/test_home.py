@@ -1,6 +1,10 @@
+import runpy
+
 import pytest
+from django.http.request import split_domain_port, validate_host
 
 from capsite import home
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize(
@@ -43,3 +47,10 @@ def test_an_empty_secret_is_not_used(tmp_path):
     (tmp_path / "secret").touch()
     with pytest.raises(SystemExit, match="is empty"):
         home.read_secret(tmp_path / "secret")
+
+
+@pytest.mark.parametrize("host", ["[2001:db8::1]:8080", "chat.example.com"])
+def test_the_public_address_is_an_allowed_host(monkeypatch, host):
+    monkeypatch.setenv("CAPSITE_URL", f"http://{host}")
+    allowed = runpy.run_path(ROOT / "capsite/settings.py")["ALLOWED_HOSTS"]
+    assert validate_host(split_domain_port(host)[0], allowed)
