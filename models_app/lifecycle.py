@@ -23,14 +23,15 @@ from models_app.providers import config, discovery, http, local
 CONFIG = settings.HOME / "capsite.yaml"
 
 
-def prepare() -> None:
+def prepare(*, to_serve: bool = False) -> None:
     """Brings the database up to date with the code and with capsite.yaml."""
     declared = config.read(CONFIG)
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, skip_checks=True)
     local.install()
-    config.apply(declared)
+    if to_serve or CONFIG.exists():  # a command that was given the wrong folder must not delete the file's providers
+        config.apply(declared)
 
 
 def collect_static() -> None:

@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import pytest
 
+from models_app import lifecycle
 from models_app.models import Model, Provider, Route
 from models_app.providers import config
 
@@ -118,3 +119,12 @@ def test_the_admin_cannot_set_a_kind_that_the_next_start_would_undo(admin_pages,
         model.refresh_from_db()
         assert model.overrides["context_limit"]["value"] == 9
     assert (declared.kind, found.kind) == ("decision", "rerank")
+
+
+def test_only_the_server_takes_a_missing_file_for_an_empty_one(site, read, tmp_path, monkeypatch):
+    config.apply(read(SAMPLE))
+    monkeypatch.setattr(lifecycle, "CONFIG", tmp_path / "elsewhere/capsite.yaml")
+    lifecycle.prepare()
+    assert Provider.objects.filter(from_file=True).count() == 2
+    lifecycle.prepare(to_serve=True)
+    assert not Provider.objects.filter(from_file=True)

@@ -39,7 +39,7 @@ class Command(CapsiteCommand):
         host = host.strip() or "127.0.0.1"  # to a socket, an empty host means every network
         if not settings.REDIS_URL:
             lock_home()  # a second server would take the first one's running answers for dead
-        lifecycle.prepare()
+        lifecycle.prepare(to_serve=True)
         listener = listen(host, port)
         address, port = listener.getsockname()[:2]
         shown = link_host(host, address)
