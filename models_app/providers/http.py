@@ -2,15 +2,17 @@
 
 import asyncio
 import json
+import os
+import ssl
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from models_app.wire.classify import classify
+from models_app.wire.classify import classify, shorten
 from models_app.wire.dialects import DIALECTS
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Endpoint, Json
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 300  # a model may be loading, or thinking without a word
 KEEP_ALIVE_SECONDS = 30
+WATCH_SECONDS = 1.0
 MAX_JSON_BYTES = 64 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 
@@ -47,14 +50,31 @@ async def close() -> None:
         client.cache_clear()
 
 
+@cache
+def trusted() -> ssl.SSLContext:
+    """The system's authorities and certifi's, because some Pythons, such as python.org's for macOS, find none."""
+    import certifi
+
+    context = ssl.create_default_context()
+    if not os.environ.get("SSL_CERT_FILE"):
+        context.load_verify_locations(certifi.where())
+    return context
+
+
 @lru_cache
 def proxy_for(url: str) -> str | None:
     """aiohttp's own `trust_env` would also send the passwords in ~/.netrc."""
     parts, proxies = urlsplit(url), getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc):
+    proxy, host = (proxies.get(parts.scheme) or proxies.get("all", "")).strip(), parts.hostname or ""
+    if not proxy or host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc) or proxy_bypass(host):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    with suppress(ValueError):  # aiohttp would raise these in mid-call, some with the password in them
+        via = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+        name, _password = (unquote(each or "").encode("latin-1") for each in (via.username, via.password))
+        addressed = (via.hostname or "").encode("idna") and via.port != 0
+        if via.scheme in ("http", "https") and addressed and b":" not in name:
+            return via.geturl()
+    raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY or HTTPS_PROXY")
 
 
 @asynccontextmanager
@@ -66,6 +86,7 @@ async def exchange(url: str, headers: dict[str, str], body: Json | None, key: st
     try:
         try:
             response = await _send(url, headers, body)
+            _watch(response)
             if not 200 <= response.status < 300:
                 said = scrub((await _read(response, MAX_ERROR_BYTES)).decode(errors="replace"), key)
                 raise classify(response.status, response.headers, said.encode())
@@ -75,13 +96,22 @@ async def exchange(url: str, headers: dict[str, str], body: Json | None, key: st
         except aiohttp.ClientError as error:
             raise ModelError(Code.CUT) if response else ModelError(Code.UNREACHABLE, _cause(error)) from error
     except ModelError as error:
-        error.cause = scrub(error.cause, key)
+        error.cause = shorten(scrub(error.cause, key))  # it may hold any bytes of a header
         error.args = (f"{error.code}: {error.cause}",)
         raise error from None
     finally:
         if response:
             response.release()
             _pooled_until[urlsplit(url).netloc] = time.monotonic() + KEEP_ALIVE_SECONDS
+
+
+def _watch(response: "ClientResponse") -> None:
+    """At a broken chunk, aiohttp drops the connection and its own time limit, and leaves the reader waiting."""
+    if response.connection and (protocol := response.connection.protocol) is not None:
+        if protocol.exception():
+            response.close()
+        else:
+            asyncio.get_running_loop().call_later(WATCH_SECONDS, _watch, response)
 
 
 def _cause(error: Exception) -> str:
@@ -93,11 +123,10 @@ async def _send(url: str, headers: dict[str, str], body: Json | None) -> "Client
     """Reopens a pooled connection that turns out to have been closed, as llama.cpp does after every stream."""
     import aiohttp
 
-    if (proxy := proxy_for(url)) and not proxy.startswith(("http://", "https://")):
-        raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY or HTTPS_PROXY")
     method, pooled = "GET" if body is None else "POST", _pooled_until.get(urlsplit(url).netloc, 0) > time.monotonic()
     timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS)
-    options: Json = {"json": body, "headers": headers, "proxy": proxy, "timeout": timeout, "allow_redirects": False}
+    options: Json = {"json": body, "headers": headers, "timeout": timeout, "allow_redirects": False}
+    options |= {"proxy": proxy_for(url), "ssl": trusted() if url.startswith("https:") else True}
     try:
         return await client().request(method, url, **options)
     except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError) as error:

@@ -1,7 +1,7 @@
 """The beat on which answers are read and passed on.
 
 Waking for a socket costs more than the words on it do. So all streams of a process move together, and a busy process
-lets words gather in the kernel between beats.
+lets words gather in the kernel between beats, on connections without TLS.
 """
 
 import asyncio
@@ -33,12 +33,14 @@ def seconds_until(beat: float) -> float:
 async def chunks(response: "ClientResponse", spoke: Callable[[], object]) -> AsyncGenerator[bytes, None]:
     """The body of a response. Nothing is held back until the model `spoke` its first word."""
     global _streams
+    socket = response.connection and response.connection.transport
+    if socket and socket.get_extra_info("ssl_object"):
+        socket = None  # pausing TLS saves no waking, and what it holds back is lost if the provider hangs up
     _streams += 1
     try:
         while chunk := await response.content.readany():
             yield chunk
-            socket = response.connection and response.connection.transport
-            if _streams >= STREAMS_PER_STEP and socket and len(chunk) < SMALL_BYTES and spoke():
+            if _streams >= STREAMS_PER_STEP and socket and response.connection and len(chunk) < SMALL_BYTES and spoke():
                 socket.pause_reading()
                 asyncio.get_running_loop().call_later(seconds_until(next_beat()), _resume, socket)
     finally:
