@@ -7,7 +7,7 @@ from models_app.models import Conversation, Message
 from models_app.refusal import Refusal
 
 from . import attachments, prompts
-from .conversations import parents, path_to
+from .conversations import down_to, parents
 
 
 def find(conversation: Conversation, message_id: int) -> Message:
@@ -16,24 +16,19 @@ def find(conversation: Conversation, message_id: int) -> Message:
     raise Refusal("not-found", _("This conversation has no such message. Reload the page."), 404)
 
 
-def _before(conversation: Conversation, message: Message) -> list[Message]:
-    messages = {each.pk: each for each in conversation.messages.filter(pk__lt=message.pk)}
-    return [messages[pk] for pk in path_to(message.parent_id, {pk: each.parent_id for pk, each in messages.items()})]
-
-
 def edit(conversation: Conversation, message_id: int, text: str) -> Message:
     """Returns the answer to the new prompt, which has the attachments of the old one."""
     old = find(conversation, message_id)
     if old.role != "user":
         raise Refusal("not-a-prompt", _("Only your own messages can be edited. Choose one of those."))
     prompt = prompts.new_prompt(conversation, text, attachments.among(old.parts))
-    return prompts.open_turn(conversation, _before(conversation, old), prompt)
+    return prompts.open_turn(conversation, down_to(conversation, old.parent_id), prompt)
 
 
 def regenerate(conversation: Conversation, message_id: int) -> Message:
     """Answers the same prompt again, with the model that the conversation shows now."""
     old = find(conversation, message_id)
-    history = _before(conversation, old)
+    history = down_to(conversation, old.parent_id)
     if old.role != "assistant" or not history or history[-1].role != "user":
         raise Refusal("not-an-answer", _("Only an answer to a message can be regenerated. Choose one of those."))
     return prompts.open_turn(conversation, history, None)
@@ -48,7 +43,7 @@ def show(conversation: Conversation, message_id: int) -> None:
     # A turn that opens meanwhile moves the leaf, and then this changes nothing.
     unchanged = Conversation.objects.filter(pk=conversation.pk, leaf_id=conversation.leaf_id)
     if conversation.messages.filter(status=Message.Status.RUNNING).exists() or not unchanged.update(leaf_id=max(below)):
-        raise Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
+        raise prompts.busy()
     conversation.leaf_id = max(below)
     events.publish(events.conversation(conversation.id), "thread")
 

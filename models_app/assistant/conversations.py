@@ -91,9 +91,13 @@ def path_to(message_id: int | None, tree: dict[int, int | None]) -> list[int]:
 
 def branch(conversation: Conversation, *only: str) -> list[Message]:
     """The messages on show, in order. Naming the fields that are needed saves half the time."""
-    if conversation.leaf_id is None:
+    return down_to(conversation, conversation.leaf_id, *only)
+
+
+def down_to(conversation: Conversation, message_id: int | None, *only: str) -> list[Message]:
+    if message_id is None:
         return []
     rows = quick.rows(Message, *(only and ("parent", *only)), conversation=conversation.pk)
     messages = {message.pk: message for message in rows}
     tree = {pk: message.parent_id for pk, message in messages.items()}
-    return [messages[pk] for pk in path_to(conversation.leaf_id, tree)]
+    return [messages[pk] for pk in path_to(message_id, tree)]

@@ -87,8 +87,11 @@ def _target(conversation: Conversation) -> Target:
     return seat.target
 
 
+def busy() -> Refusal:
+    return Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
+
+
 def _open(conversation: Conversation, target: Target, briefing: Briefing, history: list[Message], role: str) -> Message:
-    busy = Refusal("turn-running", _("An answer is still being written. Wait for it, or stop it first."), 409)
     route, last = target.route.dump(), history[-1]
     files = [] if last.pk else attachments.among(last.parts)
     limits.admit_turn(conversation.user_id)
@@ -108,9 +111,9 @@ def _open(conversation: Conversation, target: Target, briefing: Briefing, histor
             # Whoever moves the leaf wins, so a double submit makes one turn even if the first is already over.
             moved = quick.update(Conversation, changes, pk=conversation.pk, leaf_id=conversation.leaf_id)
             if not moved or any(message.status == RUNNING for message in history):
-                raise busy
+                raise busy()
     except IntegrityError:
-        raise busy from None
+        raise busy() from None
 
     def start() -> None:
         kind = compaction.Compaction if role == "summary" else Rounds

@@ -22,7 +22,7 @@ def first_line(text: str) -> str:
 
 
 async def write(conversation: Conversation, prompt: str) -> None:
-    if conversation.title not in ("", first_line(prompt)):  # as it stood when the turn began
+    if not prompt or conversation.title not in ("", first_line(prompt)):  # as it stood when the turn began
         return
 
     async def ask(target: Target) -> str:

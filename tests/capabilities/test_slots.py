@@ -37,6 +37,15 @@ def test_the_utility_model_writes_the_title_but_never_over_a_persons(sdk, chat, 
     assert sdk.get_conversation(chat)["title"] == "Mine"
 
 
+def test_a_prompt_of_files_alone_costs_no_call_for_a_title(sdk, chat, fake):
+    sdk.set_default_models(utility="lab/beta")
+    sdk.ask(chat, "", [sdk.attach(chat, "plan.txt", b"Brest")])
+    sdk.ask(other := sdk.create_conversation(), "Hello")
+    until(lambda: sdk.get_conversation(other)["title"] == "Hello there")
+    assert sdk.get_conversation(chat)["title"] == "plan.txt"
+    assert [seen.body["model"] for seen in fake.posts].count("beta") == 1
+
+
 def test_replies_of_the_wrong_shape_degrade_the_slot_until_it_is_cleared(sdk, chat, fake, clock, stranger):
     for each in (sdk, stranger):
         each.set_default_models(utility="lab/beta")
