@@ -44,6 +44,8 @@ def _context(
 def opening(answer: Message, shown: int | None, live: Live) -> dict[str, Any] | None:
     """What `tail` would say, with no query, in the usual case: a page that lacks only a new prompt and its answer."""
     conversation, prompt = answer.conversation, answer.parent
+    if conversation.origin:  # an import can put the leaf in mid-branch, and then the prompt needs a pager
+        return None
     if prompt and prompt.parent_id == conversation.leaf_id == shown and answer.status == RUNNING and not live.parts:
         rows = [(prompt, None, ""), (answer, None, "")]
         return {"conversation": conversation, "messages_shown": rows, "live": live, "after": shown}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import httpx
 
 from models_app.assistant import drafts
-from models_app.models import User
+from models_app.models import Conversation, User
 from models_app.views import stream
 from tests.conftest import signed_in
 from tests.fakes.provider import answer
@@ -37,6 +37,17 @@ def test_a_turn_opens_the_same_from_memory_as_from_the_database(site, sdk, chat,
     assert from_memory["after"] == shown
     assert "&lt;Two&gt;" in from_memory["html"]
     assert 'title="复制"' in from_memory["html"]
+
+
+def test_a_prompt_in_the_middle_of_an_imported_branch_shows_its_versions(site, sdk, chat, fake, pages):
+    shown = sdk.ask(chat, "One")["id"]
+    sdk.ask(chat, "Two")
+    Conversation.objects.update(origin="chatgpt:1", leaf_id=shown)
+    fake.queue(answer(threading.Event()))
+    sdk.prompt(chat, "Three")
+    until(lambda: len(fake.posts) == 3)
+    with threads(site, pages, chat, shown) as sent:
+        assert "2/2" in next(sent)["html"]
 
 
 def test_another_user_gets_nothing_of_a_turn_that_has_just_opened(site, sdk, chat, fake):
