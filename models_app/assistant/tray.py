@@ -21,10 +21,7 @@ class Tray(NamedTuple):
 
 
 def read(conversation: Conversation, target: Target | None) -> Tray:
-    unsent, queued = (
-        list(attachments.unsent(conversation)),
-        waiting.find(conversation) if conversation.leaf_id else None,
-    )
+    unsent, queued = list(attachments.unsent(conversation)), waiting.find(conversation)
     taken = {file["id"] for file in queued.files} if queued else set()
     problem, earlier = _unreadable(conversation, target.limits, unsent) if target else ("", False)
     files = [file for file in unsent if str(file.id) not in taken]

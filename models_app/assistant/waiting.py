@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from models_app import background, events
-from models_app.models import Conversation, Message, WaitingPrompt
+from models_app.models import Conversation, Message, WaitingPrompt, quick
 from models_app.refusal import Refusal
 from models_app.wire.errors import Code
 from models_app.wire.types import Json
@@ -20,7 +20,7 @@ LOOK_AGAIN_SECONDS = 5  # an answer whose process dies ends with no event
 
 
 def find(conversation: Conversation) -> WaitingPrompt | None:
-    return WaitingPrompt.objects.filter(conversation=conversation).first()
+    return quick.row(WaitingPrompt, conversation=conversation.pk) if conversation.leaf_id else None
 
 
 def add(conversation: Conversation, text: str, files: Sequence[Json] = ()) -> None:

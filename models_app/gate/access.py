@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from models_app import events
 from models_app.capabilities.slots import Capability, capability
-from models_app.models import Conversation, Run
+from models_app.models import Conversation, Run, quick
 from models_app.providers import local
 
 from .verdict import Stance
@@ -35,7 +35,7 @@ def access_of(run: Run, decision: Capability | None = None) -> Access:
 
 def run_of(conversation: Conversation) -> Run:
     """Unsaved, for a conversation that has needed none so far."""
-    return Run.objects.filter(conversation=conversation).first() or Run(user_id=conversation.user_id)
+    return quick.row(Run, conversation=conversation.pk) or Run(user_id=conversation.user_id)
 
 
 def set_manual(conversation: Conversation, manual: bool) -> None:
