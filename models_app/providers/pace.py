@@ -1,20 +1,27 @@
 """The beat on which answers are read and passed on.
 
 Waking for a socket costs more than the words on it do. So all streams of a process move together, and a busy process
-lets words gather in the kernel between beats, on connections without TLS.
+lets words gather in the kernel between beats.
 """
 
 import asyncio
+import platform
+import re
+import socket
+import sys
 import time
 from collections.abc import AsyncGenerator, Callable
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse
 
 STEP_SECONDS, MOST_STEPS = 0.05, 10
 STREAMS_PER_STEP = 15
-SMALL_BYTES = 4096
+GATHERED_BYTES = 16384  # this much is read without waiting for the beat
+# Other kernels may not wake a reader when its mark is lowered.
+CAN_GATHER = sys.platform == "linux" and [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [4, 18]
 TIMER_SECONDS = 0.002  # a timer can be this early
 
 _streams = 0
@@ -33,20 +40,22 @@ def seconds_until(beat: float) -> float:
 async def chunks(response: "ClientResponse", spoke: Callable[[], object]) -> AsyncGenerator[bytes, None]:
     """The body of a response. Nothing is held back until the model `spoke` its first word."""
     global _streams
-    socket = response.connection and response.connection.transport
-    if socket and socket.get_extra_info("ssl_object"):
-        socket = None  # pausing TLS saves no waking, and what it holds back is lost if the provider hangs up
+    transport = response.connection and response.connection.transport
+    sock, timer = transport.get_extra_info("socket") if transport and CAN_GATHER else None, None
     _streams += 1
     try:
         while chunk := await response.content.readany():
             yield chunk
-            if _streams >= STREAMS_PER_STEP and socket and response.connection and len(chunk) < SMALL_BYTES and spoke():
-                socket.pause_reading()
-                asyncio.get_running_loop().call_later(seconds_until(next_beat()), _resume, socket)
+            if _streams >= STREAMS_PER_STEP and sock and response.connection and spoke():
+                _wake_at(sock, GATHERED_BYTES)
+                timer = asyncio.get_running_loop().call_later(seconds_until(next_beat()), _wake_at, sock, 1)
     finally:
         _streams -= 1
+        if timer:
+            _wake_at(sock, 1)  # at once, as the connection may be used again
 
 
-def _resume(socket: asyncio.Transport) -> None:
-    if not socket.is_closing():
-        socket.resume_reading()
+def _wake_at(sock: Any, size: int) -> None:
+    """A hang-up always wakes. Pausing the transport instead would lose words under TLS, and save nothing there."""
+    with suppress(OSError):  # closed meanwhile
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)

@@ -1,4 +1,5 @@
 import ssl
+import threading
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
@@ -13,6 +14,7 @@ from models_app.models import Route
 from models_app.providers import calls, http, pace
 from models_app.providers.targets import target_of
 from models_app.wire.errors import ModelError
+from models_app.wire.types import Message, Request, Text
 from tests.fakes.provider import RESET, Response, answer
 
 
@@ -63,3 +65,16 @@ def test_a_busy_process_loses_no_word_when_the_provider_hangs_up(certificate, fa
     monkeypatch.setattr(pace, "_streams", 1000)
     fake.queue(Response([*answer("a", 0.03, "b", 0.01, "c").steps, 0.01, RESET]))
     assert ask() == "abc"
+
+
+@pytest.mark.skipif(not pace.CAN_GATHER, reason="words gather only on Linux")
+def test_words_gather_between_beats(certificate, fake, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    monkeypatch.setattr(pace, "_streams", 1000)
+    monkeypatch.setattr(pace, "seconds_until", lambda beat: 60)
+    gathering, heard, wake_at = threading.Event(), [], pace._wake_at
+    monkeypatch.setattr(pace, "_wake_at", lambda *args: (wake_at(*args), gathering.set()))
+    fake.queue(Response([*answer("a", gathering, "b", 0.03, "c").steps, RESET]))
+    request = Request("lab", "alpha", [Message("user", [Text("Hi")])])
+    background.wait(calls.chat(target_of(Route("lab", "alpha")), request, heard.append, seconds=5))
+    assert [delta.text for delta in heard] == ["a", "bc"]
