@@ -79,7 +79,7 @@ class ChatCalls(Connection):
         for name, data in self.events(id):
             if name == "message" and data["status"] != "running":
                 return data
-        raise httpx.RemoteProtocolError("The server closed the stream before the answer ended.")
+        raise httpx.RemoteProtocolError("The answer did not end: the server stopped, or the conversation was deleted.")
 
     def ask(self, id: str, text: str, attachments: Sequence[str] = ()) -> Any:
         self.prompt(id, text, attachments)

@@ -250,12 +250,12 @@ def events(request: Request, id: UUID) -> StreamingHttpResponse:
 async def _updates(conversation: Conversation) -> AsyncIterator[str]:
     told = (conversation.leaf_id or 1) - 1  # the newest answer whose end this stream has reported
 
-    def answers(live: Live | None) -> list[Message]:
+    def answers(live: Live | None) -> list[Message] | None:
         found = list(conversation.messages.filter(pk__gt=told).exclude(role="user").order_by("pk"))
         for message in found:
             if live and message.pk == live.message_id and message.status == Message.Status.RUNNING:
                 message.parts = live.parts
-        return found
+        return found if found or Conversation.objects.filter(pk=conversation.pk).exists() else None
 
     yield ":\n\n"
     following = None
@@ -264,7 +264,9 @@ async def _updates(conversation: Conversation) -> AsyncIterator[str]:
             yield sse("changed", update) if update != "ping" else ":\n\n"
         elif isinstance(update, Thread):
             following = None
-            for message in await background.in_thread(partial(answers, update.live)):
+            if (messages := await background.in_thread(partial(answers, update.live))) is None:
+                return  # deleted
+            for message in messages:
                 if message.status != Message.Status.RUNNING:
                     told = message.pk
                 elif update.live and update.live.message_id == message.pk:

@@ -185,3 +185,12 @@ def test_a_bad_prompt_opens_no_turn(sdk, chat, text, status, code):
     with pytest.raises(CapsiteError) as refusal:
         sdk.prompt(chat, text)
     assert (refusal.value.status, refusal.value.code, Message.objects.count()) == (status, code, 0)
+
+
+def test_the_stream_of_a_deleted_conversation_ends(sdk, chat, fake):
+    fake.queue(answer("So", threading.Event()))
+    sdk.prompt(chat, "Go")
+    stream = sdk.events(chat)
+    assert next(stream)[1]["status"] == "running"
+    sdk.delete_conversation(chat)
+    assert all(data["status"] == "running" for name, data in stream if name == "message")
