@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic_core import from_json
+
 from .classify import MAX_READ, classify, plain_text, shorten
 from .errors import Code, ModelError
 from .sse import Event, EventReader
@@ -14,7 +16,6 @@ from .values import UNSTORABLE, WRONG_SHAPE, storable, storable_json, string
 
 MAX_BODY_BYTES = 128 * 2**20
 BlockKind = Literal["text", "reasoning", "call"]
-parse = json.JSONDecoder(strict=False).raw_decode
 
 
 @dataclass(slots=True)
@@ -122,16 +123,14 @@ class Decoder(ABC):
         if name == b"error":
             raise classify(200, {}, data)
         self._streamed = True
-        text = data.decode("utf-8", "replace").strip()
-        if text == "[DONE]":
+        data = data.strip()
+        if data == b"[DONE]":
             self.finish, self.ended = self.finish or "stop", True
             return
-        if not text or name in (b"ping", b"keepalive"):
+        if not data or name in (b"ping", b"keepalive"):
             return
         try:
-            event, end = parse(text)
-            if end != len(text):
-                raise ValueError("more than one value")
+            event = _parse(data)
         except (ValueError, RecursionError):
             if last:  # the body ended inside this event
                 return
@@ -168,6 +167,13 @@ class Decoder(ABC):
                     raise ValueError("tool call without a name")
                 parts.append(ToolCall(storable(block.id), storable(block.name), storable(text).strip() or "{}", state))
         return parts
+
+
+def _parse(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:  # servers do send raw newlines, half a surrogate pair, or half a character
+        return json.loads(data.decode("utf-8", "replace"), strict=False)
 
 
 def _is_error(event: Json) -> bool:

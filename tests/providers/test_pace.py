@@ -16,9 +16,11 @@ def test_the_beat_slows_with_the_load(monkeypatch, streams, fewest, beat):
     assert pace.next_beat(fewest) == pytest.approx(beat)
 
 
-def test_a_busy_process_reads_every_word_and_leaves_the_connection_usable(lab, fake, monkeypatch):
-    monkeypatch.setattr(pace, "_streams", pace.STREAMS_PER_STEP)
+@pytest.mark.parametrize(("streams", "quick_reads"), [(pace.STREAMS_PER_STEP, 100), (0, 0)], ids=["busy", "long"])
+def test_every_word_that_gathers_is_read_and_the_connection_stays_usable(lab, fake, monkeypatch, streams, quick_reads):
+    monkeypatch.setattr(pace, "_streams", streams)
+    monkeypatch.setattr(pace, "QUICK_READS", quick_reads)
     for _ in range(2):
         fake.queue(answer("a", 0.02, "b", 0.15, "c", 0.02))
         assert background.wait(calls.complete(target_of(Route("lab", "alpha")), "Hi", seconds=5)) == "abc"
-    assert pace._streams == pace.STREAMS_PER_STEP
+    assert pace._streams == streams
