@@ -4,7 +4,6 @@ Each conversation has five prompts of 20 words and five answers of 120, and half
 in messages and queries alike. On SQLite it counts CPU time; on PostgreSQL, by TEST_DATABASE_URL, wall time.
 """
 
-import asyncio
 import json
 import os
 import resource
@@ -26,6 +25,7 @@ from models_app.assistant import conversations, search  # noqa: E402
 from models_app.assistant.moving import exporting  # noqa: E402
 from models_app.assistant.moving.checking import Checker  # noqa: E402
 from models_app.assistant.moving.saving import Saver  # noqa: E402
+from models_app.management.base import call_models  # noqa: E402
 from models_app.models import (  # noqa: E402
     Import,
     Message,
@@ -94,7 +94,7 @@ def main():
         print(f"list, {name} page: {took:.1f} ms")
     answer = Message.objects.last()
     print(f"indexing an answer: {best(lambda: search.index(user.pk, [answer])):.2f} ms")
-    print(f"export: {timed(lambda: asyncio.run(export(user))) / 1000:.1f} s, peak {peak()} MB")
+    print(f"export: {timed(lambda: call_models(export(user))) / 1000:.1f} s, peak {peak()} MB")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ Half of the notes are Chinese. Words follow Zipf's law, in notes and queries ali
 answers at once. On SQLite it counts CPU time; on PostgreSQL, by TEST_DATABASE_URL, wall time.
 """
 
-import asyncio
 import os
 import random
 import statistics
@@ -24,6 +23,7 @@ from django.db import connection, transaction  # noqa: E402
 
 from models_app import background  # noqa: E402
 from models_app.capabilities.slots import capability, set_slots  # noqa: E402
+from models_app.management.base import call_models  # noqa: E402
 from models_app.models import Provider, Route, User  # noqa: E402
 from models_app.models.note import Note, Passage, Space  # noqa: E402
 from models_app.notes import editing, search, vectors  # noqa: E402
@@ -94,6 +94,6 @@ if __name__ == "__main__":
     users = [fill("large", NOTES), fill("small", 100)]
     with patch.object(search.encoders, "embed", embed):
         for user in users:
-            asyncio.run(measure(user))
+            call_models(measure(user))
     close_connections(background.TASKS)
     connection.creation.destroy_test_db(name, verbosity=0)
