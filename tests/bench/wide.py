@@ -95,7 +95,7 @@ def reads_and_writes(user):
         return ask("patch", f"/api/notes/{note.pk}", {"version": (n := next(versions)), "body": f"{note.body} {n}"})
 
     def catch_up():
-        Screen(user, chat.pk, leaf.parent_id).catch_up(None)
+        Screen(user, chat.pk, leaf.parent_id)._read(None)
 
     timed("a tab catches up", work=catch_up)
     timed("a prompt and its whole turn", work=turn)
