@@ -13,7 +13,7 @@ from models_app.views.base import Request
 
 router = Router()
 
-Id = Annotated[int, Field(ge=1)]
+Id = Annotated[int, Field(ge=1, lt=2**63)]
 
 
 class CardOut(TypedDict):

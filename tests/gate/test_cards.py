@@ -130,6 +130,7 @@ def test_nobody_reaches_the_cards_of_another(harbour, stranger, admin_pages, cha
     assert stranger.list_approvals() == stranger.get_decision_records(conversation_id=chat)["records"] == []
     assert refusal(stranger.answer_approval, card["id"], "allow_once") == (404, "not-found")
     assert refusal(stranger.answer_approval, 10**30, "allow_once") == (404, "not-found")
+    assert refusal(lambda: stranger.get_decision_records(run_id=10**30)) == (400, "bad-request")
     assert refusal(stranger.set_approvals, chat, "manual") == (404, "not-found")
     assert admin_pages.post(f"/approvals/{card['id']}", {"decision": "allow_once"}).status_code == 404
     for path in (f"/approvals/records/{card['id']}", f"/c/{chat}/access", f"/c/{chat}/stance"):
