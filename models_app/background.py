@@ -51,7 +51,7 @@ async def cancel_all() -> None:
 
 async def in_thread(work: Callable[[], T], pool: Pool = TASKS) -> T:
     """Runs code that uses the database, in the caller's language. A thread keeps its connection while that works."""
-    language = translation.get_language() or settings.LANGUAGE_CODE
+    loop, language = asyncio.get_running_loop(), translation.get_language() or settings.LANGUAGE_CODE
 
     def checked() -> T:
         translation.activate(language)
@@ -61,8 +61,8 @@ async def in_thread(work: Callable[[], T], pool: Pool = TASKS) -> T:
     await pool.lanes.acquire()
     with ExitStack() as lane:
         lane.callback(pool.lanes.release)
-        lane.callback(_loop.call_later(SLOW_SECONDS, lane.close).cancel)
-        return await _loop.run_in_executor(pool, contextvars.Context().run, checked)
+        lane.callback(loop.call_later(SLOW_SECONDS, lane.close).cancel)
+        return await loop.run_in_executor(pool, contextvars.Context().run, checked)
 
 
 def spawn(work: Coroutine[Any, Any, object]) -> None:
