@@ -24,7 +24,7 @@ class Filters(forms.Form):
     state = forms.ChoiceField(required=False, choices=[("", gettext_lazy("Any outcome")), *Card.State.choices])
     by = forms.ChoiceField(required=False, choices=[("", gettext_lazy("By anyone")), *Card.By.choices])
     conversation = forms.UUIDField(required=False, widget=forms.HiddenInput)
-    run = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+    run = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput)
     before = forms.IntegerField(required=False, min_value=1)
 
 
