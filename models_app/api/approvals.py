@@ -13,7 +13,7 @@ from models_app.views.base import Request
 
 router = Router()
 
-Id = Annotated[int, Field(ge=1, lt=2**63)]
+Id = Annotated[int, Field(ge=1)]
 
 
 class CardOut(TypedDict):
@@ -117,7 +117,7 @@ def decision_records(
     conversationId: UUID | None = None,
     q: str = "",
     before: Id | None = None,
-    runId: Id | None = None,
+    runId: Annotated[int, Field(ge=1, lt=2**63)] | None = None,
 ) -> Records:
     page = records.page(request.user, state, settledBy, conversationId, q, before, runId)
     totals = records.totals(request.user)

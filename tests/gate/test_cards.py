@@ -132,7 +132,7 @@ def test_nobody_reaches_the_cards_of_another(harbour, stranger, admin_pages, cha
     assert refusal(stranger.answer_approval, 10**30, "allow_once") == (404, "not-found")
     assert refusal(lambda: stranger.get_decision_records(run_id=10**30)) == (400, "bad-request")
     assert refusal(stranger.set_approvals, chat, "manual") == (404, "not-found")
-    assert admin_pages.get(f"/approvals/records?run={10**30}").status_code == 200
+    assert admin_pages.get(f"/approvals/records?run={10**30}").status_code == 400
     assert admin_pages.post(f"/approvals/{card['id']}", {"decision": "allow_once"}).status_code == 404
     for path in (f"/approvals/records/{card['id']}", f"/c/{chat}/access", f"/c/{chat}/stance"):
         assert admin_pages.get(path).status_code == 404
