@@ -52,8 +52,12 @@ def sourced(model: Model, without: str = "") -> dict[str, Fact]:
     return known
 
 
+def as_facts(known: dict[str, Fact]) -> Facts:
+    return Facts(**{name: fact.value for name, fact in known.items() if name in NAMES})
+
+
 def facts_of(model: Model, without: str = "") -> Facts:
-    return Facts(**{name: fact.value for name, fact in sourced(model, without).items() if name in NAMES})
+    return as_facts(sourced(model, without))
 
 
 def limits_of(model: Model) -> Facts:

@@ -8,7 +8,7 @@ from models_app.wire.types import Endpoint, Facts
 
 from . import local
 from .builtin.shelf import Builtin
-from .facts import Fact, facts_of, limits_of, sourced
+from .facts import Fact, as_facts, limits_of, sourced
 from .keys import key_of, well_formed
 from .presets import preset_of
 
@@ -66,5 +66,5 @@ def target_of(route: Route, model: Model | None = None) -> Target:
     reason = obstacle(model)
     if reason or model is None:
         raise ModelError(Code.UNAVAILABLE, reason=reason, provider=route.provider, model=route.model)
-    endpoint = endpoint_of(model.provider)
-    return Target(route, endpoint, facts_of(model), limits_of(model), local.builtin_of(model), sourced(model))
+    known = sourced(model)
+    return Target(route, endpoint_of(model.provider), as_facts(known), limits_of(model), local.builtin_of(model), known)
