@@ -45,7 +45,7 @@ class ChatDecoder(Decoder):
             self._read_message(choice["message"])
         if choice.get("error"):
             raise classify(200, {}, json.dumps({"error": choice["error"]}).encode())
-        if (reason := choice.get("finish_reason")) is not None and (reason := string(reason).lower()):
+        if reason := string(choice.get("finish_reason")).lower():
             if reason in FAILURES:
                 self.failure = ModelError(FAILURES[reason], f"finish_reason: {reason}")
             elif self.finish != "length":
