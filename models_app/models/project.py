@@ -5,6 +5,7 @@ import uuid
 from django.contrib.auth.models import Group
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from .user import User
 
@@ -19,6 +20,10 @@ class Project(models.Model):
     toolboxes = models.JSONField(default=list)  # A new chat starts with these switched on.
     created_at = models.DateTimeField(default=timezone.now)
     instructions = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("shared project")  # The admin shows no others.
+        verbose_name_plural = _("shared projects")
 
     def __str__(self) -> str:
         return self.name

@@ -57,6 +57,11 @@ class Provider(models.Model):
         return self.name or self.id
 
     @property
+    def left_the_file(self) -> bool:
+        """Return whether capsite.yaml declared this provider once, and no longer does."""
+        return self.from_file and not self.enabled
+
+    @property
     def key_variable(self) -> str:
         """Return the name of the environment variable that may hold this provider's key."""
         return self.id.upper().replace("-", "_") + "_API_KEY"
@@ -90,6 +95,8 @@ class Model(models.Model):
     price_list_date = models.DateField(null=True, editable=False)
     live = models.JSONField(default=dict, editable=False)  # This is {fact: value}, as of the provider's `listed_at`.
     probed = models.JSONField(default=dict, editable=False)  # This is {fact: {value, date, evidence}}.
+    # This is {server: probed}, for the servers that capsite.yaml named before. See providers/config.py.
+    earlier_probes = models.JSONField(default=dict, db_default={}, editable=False)
     overrides = models.JSONField(default=dict, editable=False)  # This is {fact: {value, date}}.
     also_served_as = models.TextField(
         _("accepted names"),

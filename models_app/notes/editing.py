@@ -1,6 +1,7 @@
 """Create, read, change and delete notes. The keyword index is updated in the same transaction."""
 
 import re
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from models_app.core import events
 from models_app.core.events import Event
 from models_app.core.pagination import Page, paginate
 from models_app.core.refusal import Refusal
-from models_app.models import EmbeddingSpace, Import, Note, Passage, Project
+from models_app.models import EmbeddingSpace, Import, Note, Passage, Project, Vector
 from models_app.search.passages import split
 from models_app.search.terms import terms_of
 from models_app.storage import deleting
@@ -169,6 +170,16 @@ def delete_all_in(project: Project) -> None:
     """Delete a project's notes for good."""
     deleting.delete(project.documents.all())
     EmbeddingSpace.objects.filter(user=project.user_id).update(revision=F("revision") + 1)
+
+
+def give_all_in(project: Project, user_id: int) -> None:
+    """Give a project's notes to another user, whose own model then indexes them. Call this in a transaction."""
+    EmbeddingSpace.objects.filter(user=project.user_id).update(revision=F("revision") + 1)
+    Vector.objects.filter(passage__note__project=project).delete()
+    Passage.objects.filter(note__project=project).update(user=user_id)
+    project.documents.update(user=user_id, summary_error=None)  # The error may quote the former owner's provider.
+    for owner_id in (project.user_id, user_id):
+        transaction.on_commit(partial(announce, owner_id))
 
 
 def _claim(note: Note, version: int) -> None:

@@ -66,13 +66,13 @@ def _pack(vector: list[float] | None) -> bytes:
 
 
 def store(space: EmbeddingSpace, vectors: dict[int, list[float] | None]) -> None:
-    """Save vectors by passage ID. Skip passages that were deleted meanwhile, and all of them if the space was."""
+    """Save vectors by passage ID. Skip passages that are no longer the user's, and all if the space is gone."""
     packed = {pk: _pack(vector) for pk, vector in vectors.items()}
     size = max(map(len, packed.values())) or space.dimensions
     with transaction.atomic():
         matching_space = EmbeddingSpace.objects.filter(Q(dimensions=None) | Q(dimensions=size), pk=space.pk)
         if matching_space.update(dimensions=size, revision=F("revision") + 1):
-            existing = Passage.objects.filter(pk__in=packed).values_list("pk", flat=True)
+            existing = Passage.objects.filter(pk__in=packed, user=space.user_id).values_list("pk", flat=True)
             rows = [Vector(passage_id=pk, space=space, data=packed[pk]) for pk in existing]
             Vector.objects.bulk_create(rows, ignore_conflicts=True)
 

@@ -1,13 +1,17 @@
-"""Share a project with groups. `Project.open_to` works out who can open it, on every read."""
+"""Share a project with groups, or hand it over. `Project.open_to` works out who can open it, on every read."""
 
+from functools import partial
 from typing import NamedTuple
 
 from django.contrib.auth.models import Group
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from models_app.core.refusal import Refusal
-from models_app.models import Project
+from models_app.models import Import, Project, User
+from models_app.notes import editing
+from models_app.tools import toolboxes
 from models_app.wire.values import storable
 
 from . import store
@@ -43,3 +47,25 @@ def share(project: Project, group_name: str, shared: bool) -> None:
     else:
         project.groups.remove(group)
     store.announce([project.user_id, *group.user_set.values_list("pk", flat=True)])
+
+
+def shared_projects() -> QuerySet[Project]:
+    """Return every project that is shared with a group."""
+    return Project.objects.filter(pk__in=Project.groups.through.objects.values("project"))
+
+
+@transaction.atomic
+def hand_over(project: Project, owner: User) -> None:
+    """Give a project and its documents to another owner. Chats stay with the people who wrote them.
+
+    "Your notes" goes off for both owners, so that neither's instructions reach the other's private notes.
+    """
+    transaction.on_commit(partial(store.announce, [project.user_id, owner.pk]))
+    Import.objects.filter(project=project).delete()  # This stops an upload that is still adding documents.
+    editing.give_all_in(project, owner.pk)
+    for chat in store.own_chats(project).only("user", "project_id", "toolboxes"):
+        if toolboxes.NOTES in chat.toolboxes:
+            toolboxes.switch(chat, toolboxes.NOTES, on=False)
+    project.user = owner
+    project.toolboxes = [toolbox_id for toolbox_id in project.toolboxes if toolbox_id != toolboxes.NOTES]
+    project.save(update_fields=["user", "toolboxes"])

@@ -8,11 +8,14 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as BaseUserAdmin
 from django.db import transaction
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext
 
 from models_app.accounts.deletion import delete_user_data
 from models_app.models import Conversation, Note, User
+from models_app.projects.sharing import shared_projects
 
 from .identities import IdentityInline
 
@@ -37,7 +40,10 @@ class UserAdmin(BaseUserAdmin):  # type: ignore[type-arg]
         return obj != request.user and super().has_delete_permission(request, obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Count what will be deleted. Django would list every row, with the titles of private chats and notes."""
+        """Count what will be deleted, and refuse while that includes a shared project.
+
+        Django would list every row, with the titles of private chats and notes.
+        """
         counts = {
             User._meta.verbose_name_plural: len(objs),
             _("Conversations"): Conversation.objects.filter(user__in=objs).count(),
@@ -45,7 +51,15 @@ class UserAdmin(BaseUserAdmin):  # type: ignore[type-arg]
         }
         allowed = all(self.has_delete_permission(request, user) for user in objs)
         missing_permissions = set() if allowed else {User._meta.verbose_name}
-        return [str(user) for user in objs], counts, missing_permissions, []
+        protected = [
+            format_html(
+                '<a href="{}">{}</a>',
+                reverse("admin:models_app_project_change", args=[project.pk]),
+                _("“%(name)s” is a shared project. Give it another owner first.") % {"name": project.name},
+            )
+            for project in shared_projects().filter(user__in=objs).order_by("name")
+        ]
+        return [str(user) for user in objs], counts, missing_permissions, protected
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         # Delete in short steps, outside the admin's own long transaction.

@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from models_app.accounts import deletion, identities
 from models_app.models import User
+from models_app.projects.sharing import shared_projects
 from models_app.web.requests import SignedInRequest
 
 # Django's own catalogue has no Chinese for this message of its password check, so ours supplies it.
@@ -62,12 +63,28 @@ class DeleteDataForm(ConfirmForm):
 
     username = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
     account = forms.BooleanField(label=_("Delete the account as well"), required=False)
+    shared_projects = forms.BooleanField(required=False)
     wrong_password = _("That is not your password. Nothing was deleted.")
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(user, data)
         self.fields["username"].label = gettext("To confirm, type your username: %(name)s") % {"name": user.username}
         del self.fields["username" if user.has_usable_password() else "password"]
+        if names := shared_projects().filter(user=user).order_by("name").values_list("name", flat=True):
+            label = gettext("Also delete the projects that I share: %(names)s")
+            self.fields["shared_projects"].label = label % {"names": " · ".join(names)}
+        else:
+            del self.fields["shared_projects"]
+
+    def clean_shared_projects(self) -> bool:
+        if not self.cleaned_data["shared_projects"]:
+            message = gettext(
+                "Other people use these projects. Ask an admin to give them another owner first, "
+                "or tick this to delete them. Nothing was deleted."
+            )
+            self.fields["shared_projects"].widget.attrs["autofocus"] = True
+            raise forms.ValidationError(message)
+        return True
 
     def clean_account(self) -> bool:
         with_account: bool = self.cleaned_data["account"]

@@ -174,10 +174,12 @@ def write_everything(timings, user):
 
 
 def erase_data(timings, user):
-    pages, form = Visitor(timings, user), {"erase": "", "password": PASSWORD}
+    pages, form = Visitor(timings, user), {"erase": "", "password": PASSWORD, "shared_projects": "on"}
     timings.measure_locks("deleting one's data", lambda: pages.post("/settings/account", form, note="delete my data"))
 
 
 def delete_user(timings, user):
+    for project in user.projects.all():
+        project.groups.clear()  # The admin refuses to delete the owner of a shared project.
     root, page = Visitor(timings, User.objects.get(username="root")), f"/admin/models_app/user/{user.pk}/delete/"
     timings.measure_locks("deleting a user", lambda: root.post(page, {"post": "yes"}))
