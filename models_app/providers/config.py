@@ -11,14 +11,14 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from models_app.access.policy import policy_of
-from models_app.models import Provider, Route
+from models_app.models import Model, Provider, Route
 from models_app.models.provider import KINDS, validate_provider_id
 from models_app.site_settings.current import site_settings
 from models_app.wire.dialects import DIALECTS
 from models_app.wire.values import storable
 
 from . import builtin_provider
-from .editing import clean_base_url, save_provider, validate_model_id
+from .editing import clean_base_url, save_provider, server_of, validate_model_id
 from .presets import PRESETS
 
 MAX_BYTES = 2**20
@@ -196,15 +196,35 @@ def _read_default(name: str, entry: Entry) -> Route:
 
 @transaction.atomic
 def apply(config: Config) -> None:
-    """Make the database's providers match the file. Those that were added in the admin are left alone."""
+    """Make the database's providers match the file. Those that were added in the admin are left alone.
+
+    The file may have been emptied or cut by mistake, so a provider that has left it is only switched off.
+    """
     declared_ids = [provider.id for _entry, provider, _models in config.providers]
-    Provider.objects.filter(from_file=True).exclude(id__in=declared_ids).delete()
+    for gone in Provider.objects.filter(from_file=True, enabled=True).exclude(id__in=declared_ids):
+        gone.enabled = False
+        gone.save(update_fields=["enabled"])
     for entry, provider, models in config.providers:
         if stored := Provider.objects.filter(id=provider.id).first():
             if not stored.from_file:
                 raise entry.fail(_("A provider with this ID was added in the admin. Use another ID here."))
             provider.listed_at, provider.list_error = stored.listed_at, stored.list_error
         provider.from_file = True
-        save_provider(provider, models)
+        if stored and server_of(stored) != server_of(provider):
+            _move_to_another_server(stored, provider, models)
+        else:
+            save_provider(provider, models)
     defaults.clear()
     defaults.update(config.defaults)
+
+
+def _move_to_another_server(stored: Provider, provider: Provider, declared: dict[str, str | None]) -> None:
+    """Save a provider whose server has changed. Its probes are set aside, and return if the file goes back."""
+    old_server, new_server = " ".join(server_of(stored)), " ".join(server_of(provider))
+    models = list(stored.models.exclude(probed={}, earlier_probes={}))
+    for model in models:
+        if model.probed:
+            model.earlier_probes[old_server] = model.probed
+        model.probed = model.earlier_probes.pop(new_server, {})
+    save_provider(provider, declared)
+    Model.objects.bulk_update(models, ["probed", "earlier_probes"])

@@ -39,7 +39,7 @@ def save_provider(provider: Provider, declared: dict[str, str | None]) -> bool:
     `declared` maps the models named by hand to their kind; None keeps the kind that is stored.
     """
     before = Provider.objects.filter(pk=provider.pk).first()
-    server_changed = before is not None and _server(before) != _server(provider)
+    server_changed = before is not None and server_of(before) != server_of(provider)
     renewed = before is None or server_changed or _secrets(before) != _secrets(provider)
     if renewed:
         provider.list_error = None
@@ -65,7 +65,7 @@ def save_provider(provider: Provider, declared: dict[str, str | None]) -> bool:
 
 def changes_server(provider: Provider, values: dict[str, Any]) -> bool:
     """Return whether a form's values point the provider at another server."""
-    return _server(provider) != (values["preset"], values["base_url"], values.get("dialect", ""))
+    return server_of(provider) != (values["preset"], values["base_url"], values.get("dialect", ""))
 
 
 def describe_loss(name: str, models: QuerySet[Model]) -> str:
@@ -77,7 +77,7 @@ def describe_loss(name: str, models: QuerySet[Model]) -> str:
     return message % {"name": name, **counts}
 
 
-def _server(provider: Provider) -> tuple[str, str, str]:
+def server_of(provider: Provider) -> tuple[str, str, str]:
     """Return the fields that identify the server behind a provider."""
     return provider.preset, provider.base_url, provider.dialect
 

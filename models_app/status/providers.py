@@ -36,7 +36,7 @@ def state_of(provider: Provider, failing: dict[str, ModelHealth]) -> ProviderSta
     """Return a provider's state, given the site's failing models. It is ready only if that has been shown."""
     reason = provider_unavailable_reason(provider)
     if reason == "disabled":
-        return ProviderState("", _("Switched off"))
+        return ProviderState("", _("Switched off"), _("No longer in capsite.yaml") if provider.left_the_file else "")
     if reason:
         return ProviderState("danger", _("Needs valid headers") if reason == "bad-headers" else _("Needs a valid key"))
     causes = [

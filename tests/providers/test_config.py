@@ -51,11 +51,11 @@ def test_the_file_is_applied(site, read, content):
     assert config.defaults == {"chat": Route("lab", "1.10"), "utility": Route("lab", "org/model")}
 
 
-def test_applying_again_keeps_what_was_learnt_and_removes_what_has_left(lab, read):
+def test_applying_again_keeps_what_was_learnt_and_switches_off_what_has_left(lab, read):
     config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a, b]}, ollama: }"))
     Model.objects.update(probed={"tools": {"value": True, "date": "2027-01-01"}})
     config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a]}}"))
-    assert [provider.id for provider in Provider.objects.all()] == ["builtin", "lab", "one"]
+    assert [provider.id for provider in Provider.objects.filter(enabled=True)] == ["builtin", "lab", "one"]
     assert [bool(model.probed) for model in Model.objects.filter(provider="one", listed=True)] == [True]
 
 
@@ -125,6 +125,39 @@ def test_only_the_server_takes_a_missing_file_for_an_empty_one(site, read, tmp_p
     config.apply(read(SAMPLE))
     monkeypatch.setattr(lifecycle, "CONFIG", tmp_path / "elsewhere/capsite.yaml")
     lifecycle.prepare()
-    assert Provider.objects.filter(from_file=True).count() == 2
+    assert Provider.objects.filter(from_file=True, enabled=True).count() == 2
     lifecycle.prepare(to_serve=True)
-    assert not Provider.objects.filter(from_file=True)
+    assert not Provider.objects.filter(from_file=True, enabled=True)
+
+
+def test_a_file_that_is_cut_anywhere_and_then_restored_loses_nothing(site, read):
+    def stored():
+        models = Model.objects.filter(provider__from_file=True, provider__enabled=True, listed=True).order_by("pk")
+        return list(models.values("pk", "kind", "probed", "overrides"))
+
+    config.apply(read(SAMPLE))
+    fact = {"tools": {"value": True, "date": "2027-01-01"}}
+    Model.objects.update(probed=fact, overrides=fact)
+    before = stored()
+    for length in range(0, len(SAMPLE), 3):
+        with suppress(config.ConfigError):
+            config.apply(read(SAMPLE[:length]))
+            config.apply(read(SAMPLE))
+        assert stored() == before, SAMPLE[:length]
+
+
+def test_probes_hold_only_for_the_server_that_was_probed(site, read):
+    config.apply(read(SAMPLE))
+    Model.objects.update(probed={"tools": {"value": True, "date": "2027-01-01"}})
+    config.apply(read(SAMPLE.replace(":9000", ":9001")))
+    assert not Model.objects.filter(provider="lab").exclude(probed={})
+
+
+def test_an_admin_deletes_a_provider_only_once_it_has_left_the_file(admin_pages, read):
+    url = "/admin/models_app/provider/lab"
+    config.apply(read(SAMPLE))
+    assert admin_pages.post(f"{url}/delete/", {"post": "yes"}).status_code == 403
+    config.apply(read(""))
+    assert "is no longer in capsite.yaml" in admin_pages.get(f"{url}/change/").text
+    admin_pages.post(f"{url}/delete/", {"post": "yes"})
+    assert not Provider.objects.filter(pk="lab")

@@ -65,7 +65,8 @@ class ProviderAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return request.user.is_superuser and not (obj and obj.from_file)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_superuser and not (obj and (obj.from_file or obj.id == builtin_provider.ID))
+        is_fixed = obj and (obj.id == builtin_provider.ID or (obj.from_file and not obj.left_the_file))
+        return request.user.is_superuser and not is_fixed
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """List only the providers on the confirmation page. Their models, often hundreds, always go with them."""
