@@ -127,9 +127,8 @@ async def _wait_until_closed(opened: OpenedCard, on_needs_person: Callable[[], N
     card = opened.card
     if not card.waiting:
         return card
-    review = asyncio.create_task(_review(opened, opened.ask)) if opened.ask else None
-    if review:  # It goes on if the person answers first, so that the record and the breaker still get its outcome.
-        background.spawn(asyncio.wait_for(review, None))
+    # The review goes on if the person answers first, so that the record and the breaker still get its outcome.
+    review = background.start(_review(opened, opened.ask)) if opened.ask else None
     try:
         with events.mailbox(topic(card)) as mailbox:
             while (current := await background.in_thread(partial(_reload, card))) and current.waiting:

@@ -71,15 +71,17 @@ async def in_thread(work: Callable[[], T], pool: ThreadPoolExecutor = TASKS) -> 
     return await asyncio.wrap_future(submit(work, pool))
 
 
+def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """Start and return a task that belongs to the server and outlives the request. Call this on the loop."""
+    task = asyncio.create_task(work, context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_on_task_done)
+    return task
+
+
 def spawn(work: Coroutine[Any, Any, object]) -> None:
-    """Start a task that belongs to the server and outlives the request. Any thread may call this."""
-
-    def start() -> None:
-        task = _loop.create_task(work, context=contextvars.Context())
-        _tasks.add(task)
-        task.add_done_callback(_on_task_done)
-
-    _loop.call_soon_threadsafe(start)
+    """Have the loop `start` the work. Any thread may call this."""
+    _loop.call_soon_threadsafe(start, work)
 
 
 def _on_task_done(task: asyncio.Task[Any]) -> None:

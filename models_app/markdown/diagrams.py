@@ -53,7 +53,8 @@ async def _run_worker(source: bytes) -> bytes:
     command = sys.executable, "-P", diagram_worker.__file__
     child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment(""))
     try:
-        svg, _errors = await asyncio.wait_for(child.communicate(source), TIMEOUT_SECONDS)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            svg, _errors = await child.communicate(source)
     except TimeoutError:
         raise DiagramError(TOO_LARGE) from None
     finally:

@@ -105,8 +105,7 @@ async def keep_indexed() -> None:
 async def _index_for_user(user_id: int, wakeup: asyncio.Event) -> None:
     """Embed a user's new passages whenever woken. After a failure, try again with exponential backoff."""
     wait: float | None = None
-    # A library can swallow a cancellation, and a task group sends only one, so shutting down would wait for ever.
-    while (task := asyncio.current_task()) and not task.cancelling():
+    while True:
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):
                 await wakeup.wait()

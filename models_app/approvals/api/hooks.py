@@ -1,7 +1,5 @@
 """The hooks through which Claude Code and the ACP proxy ask for approval."""
 
-import asyncio
-import contextvars
 import json
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -228,9 +226,8 @@ def stream_decision(
     async def body() -> AsyncIterator[str]:
         with events.mailbox(events.STREAMS) as mailbox:
             work = cards.settle(open_card, lambda: mailbox.put(Event.HOOK_NEEDS_PERSON))
-            task = asyncio.create_task(work, context=contextvars.Context())
+            task = background.start(work)  # Closing the card outlasts this request.
             task.add_done_callback(lambda _: mailbox.put(Event.HOOK_DONE))
-            background.spawn(asyncio.wait_for(task, None))  # Closing the card outlasts this request.
             try:
                 while Event.HOOK_DONE not in (names := await mailbox.take(KEEP_ALIVE_SECONDS)):
                     if Event.SHUTDOWN in names:

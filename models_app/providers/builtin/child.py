@@ -46,7 +46,8 @@ async def run(job: str, **arguments: object) -> AsyncIterator[asyncio.subprocess
         process.stdin.close()
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), EXIT_TIMEOUT_SECONDS)
+                async with asyncio.timeout(EXIT_TIMEOUT_SECONDS):
+                    await process.wait()
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):

@@ -61,7 +61,9 @@ class Server:
         try:
             async with child.run(job, name=model.id, files=files, facts=model.facts, key=key) as process:
                 self._process = process
-                if listening := await asyncio.wait_for(child.read_report(process), START_TIMEOUT_SECONDS):
+                async with asyncio.timeout(START_TIMEOUT_SECONDS):
+                    listening = await child.read_report(process)
+                if listening:
                     self._endpoint = Endpoint("chat", f"http://127.0.0.1:{listening['port']}/v1", key)
                     self._startup_finished.set()
                     await child.read_report(process)  # This returns or raises when the process ends.
