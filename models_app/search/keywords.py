@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import islice
+from itertools import groupby
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -23,7 +23,8 @@ from .keyword_index import Scope
 from .terms import Term, characters, parse, requirements, subject, terms_of
 
 COMMON_TERM_ROWS = 2000  # The first lookup of a term reads at most this many rows.
-BATCH_ROWS = 300  # This many rows are ranked, or more if they come from too few documents.
+MAX_ROWS = 10_000  # Any other lookup reads at most this many, the newest.
+BATCH_ROWS = 300  # At least this many rows are ranked, if so many match.
 MINOR_WEIGHT = 0.05  # A stop word or a single character weighs this share of an average term of the subject.
 
 
@@ -56,15 +57,17 @@ def search(
     postings = {term: keyword_index.find(scope, [term], COMMON_TERM_ROWS, newest=False) for term in subject(query)}
     if not any(postings.values()):
         return []
-    total = (rows.filter(user=user_id) if among is None else among)[: COMMON_TERM_ROWS * 5].count()
+    total = (rows.filter(user=user_id) if among is None else among)[:MAX_ROWS].count()
     weights = {term: _weight(len(ids), total) for term, ids in postings.items()}
     weights = _with_minor_terms(query, weights)
-    candidates = _rows_with_every_word(scope, query) if every else _rows_with_any_term(scope, postings, weights)
+    batches = _rows_with_every_word(scope, query) if every else _rows_with_any_term(scope, postings, weights)
     ranked_rows: list[tuple[int, Any, str]] = []
     groups: set[Any] = set()
-    while len(groups) < limit and (batch := list(islice(candidates, BATCH_ROWS))):
+    for batch in batches:
         ranked_rows += rows.filter(pk__in=batch).exclude(**{f"{per}__in": groups}).values_list("pk", per, "terms")
         groups = {group for _pk, group, _terms in ranked_rows}
+        if len(groups) >= limit:
+            break
     average_length = sum(terms.count(" ") + 1 for _pk, _group, terms in ranked_rows) / max(len(ranked_rows), 1)
     hits = [Hit(pk, _bm25(terms, weights, average_length), group) for pk, group, terms in ranked_rows]
     best = {hit.group: hit for hit in sorted(hits, key=lambda hit: (hit.score, -hit.id))}
@@ -92,25 +95,39 @@ def _with_minor_terms(query: str, weights: dict[Term, float]) -> dict[Term, floa
     return dict.fromkeys(parse(query) + characters(query), minor_weight) | weights
 
 
-def _rows_with_every_word(scope: Scope, query: str) -> Iterator[int]:
-    """Yield the ids of matching rows, newest first. Those that have the query's characters side by side lead."""
-    yield from keyword_index.find(scope, parse(query), BATCH_ROWS)
-    yield from keyword_index.find_groups(scope, requirements(query), COMMON_TERM_ROWS * 10)
+def _rows_with_every_word(scope: Scope, query: str) -> Iterator[list[int]]:
+    """Yield batches of matching rows' ids, newest first. Those that have the query's characters side by side lead."""
+    ids = keyword_index.find(scope, parse(query), BATCH_ROWS)
+    if len(ids) == BATCH_ROWS:
+        yield ids
+        ids = []
+    ids += keyword_index.find_groups(scope, requirements(query), MAX_ROWS)
+    for start in range(0, len(ids), BATCH_ROWS):
+        yield ids[start : start + BATCH_ROWS]
 
 
-def _rows_with_any_term(scope: Scope, postings: dict[Term, list[int]], weights: dict[Term, float]) -> Iterator[int]:
-    """Yield the ids of matching rows, sorted by the weight of the terms that they hold and then newest first."""
+def _rows_with_any_term(
+    scope: Scope, postings: dict[Term, list[int]], weights: dict[Term, float]
+) -> Iterator[list[int]]:
+    """Yield batches of matching rows' ids, in order of the weight of the terms that they hold.
+
+    Only ranking tells apart the rows that hold the same terms, so a batch has all of them or none.
+    """
     common = [term for term, ids in postings.items() if len(ids) == COMMON_TERM_ROWS]
-    if common:
-        yield from keyword_index.find(scope, list(postings), BATCH_ROWS)
+    batch = keyword_index.find(scope, [term for term in postings if postings[term]], MAX_ROWS) if common else []
     rough_scores: dict[int, float] = defaultdict(float)
     for term, ids in postings.items():
         for pk in ids:
             rough_scores[pk] += weights[term]
-    newest_first = sorted(rough_scores, reverse=True)
-    yield from sorted(newest_first, key=rough_scores.__getitem__, reverse=True)
+    best_first = sorted(rough_scores, key=rough_scores.__getitem__, reverse=True)
+    for _score, equals in groupby(best_first, rough_scores.__getitem__):
+        if len(batch) >= BATCH_ROWS:
+            yield batch
+            batch = []
+        batch += equals
+    yield batch
     if common:
-        yield from keyword_index.find(scope, common, COMMON_TERM_ROWS * 10)
+        yield keyword_index.find(scope, common, MAX_ROWS)
 
 
 def _weight(matches: int, total: int) -> float:

@@ -129,6 +129,14 @@ def test_a_long_document_crowds_out_no_other(monkeypatch, every):
     assert [hit.group for hit in hits] == [note.pk for note in Note.objects.order_by("-pk")]
 
 
+@pytest.mark.parametrize("query", ["redis", "redis cache", "redis zebra"])
+@pytest.mark.parametrize("common_term_rows", [100, 2000], ids=["common", "rare"])
+def test_the_best_row_leads_though_hundreds_of_newer_ones_have_its_words(monkeypatch, query, common_term_rows):
+    monkeypatch.setattr(keywords, "COMMON_TERM_ROWS", common_term_rows)
+    best = "redis cache: why redis is our cache"
+    assert found(store(best, *["we spoke of redis, the cache and lunch"] * 700), query)[0] == best
+
+
 def test_the_newest_row_is_found_by_a_common_word(monkeypatch):
     monkeypatch.setattr(keywords, "COMMON_TERM_ROWS", 5)
     monkeypatch.setattr(keywords, "BATCH_ROWS", 10)
