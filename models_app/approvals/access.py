@@ -37,7 +37,7 @@ def access_of(run: Run, decision: Capability | None = None) -> Access:
 
 def run_of(conversation: Conversation) -> Run:
     """Return the conversation's run, or an unsaved one if it has never needed one."""
-    return Run.objects.filter(conversation=conversation.pk).first() or Run(user_id=conversation.user_id)
+    return getattr(conversation, "run", None) or Run(user_id=conversation.user_id)
 
 
 def set_manual(conversation: Conversation, manual: bool) -> None:

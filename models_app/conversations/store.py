@@ -24,7 +24,7 @@ Place = Literal["listed", "pinned", "archived"]
 
 @prepared
 def _owned(user_id: int, conversation_id: UUID) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(pk=conversation_id, user=user_id)
+    return Conversation.objects.filter(pk=conversation_id, user=user_id).select_related("run")
 
 
 def find_owned(user_id: int, conversation_id: UUID) -> Conversation | None:

@@ -1,9 +1,10 @@
 """Start a chat in a project, move one in or out, and group chats under their projects."""
 
 from typing import NamedTuple
+from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce, JSONObject
 
 from models_app.core.prepared import prepared
 from models_app.models import Conversation, Project
@@ -14,6 +15,7 @@ from . import store
 
 SIDEBAR_PROJECTS = 8
 SIDEBAR_CHATS = 3
+_CHAT_COLUMNS = [f"chat_{index}" for index in range(SIDEBAR_CHATS + 1)]  # One extra shows whether there are more.
 
 
 class SidebarGroup(NamedTuple):
@@ -64,26 +66,20 @@ def has_projects(user_id: int) -> bool:
 
 def sidebar_groups(user_id: int) -> list[SidebarGroup]:
     """Return the projects that the user last chatted in, or that are newest. Pinned chats have a group of their own."""
-    projects = _latest_projects(user_id)
-    if not projects:
-        return []
-    chats = _latest_chats(user_id).filter(pinned=False)
-    wanted = Q()
-    for project in projects:  # One extra chat shows whether there are more.
-        wanted |= Q(pk__in=chats.filter(project_id=project.pk).values("pk")[: SIDEBAR_CHATS + 1])
-    rows = Conversation.objects.filter(wanted).only("title", "project_id").order_by("-updated_at")
     groups = []
-    for project in projects:
-        in_project = [chat for chat in rows if chat.project_id == project.pk]
-        groups.append(SidebarGroup(project, in_project[:SIDEBAR_CHATS], len(in_project) > SIDEBAR_CHATS))
+    for project in _latest_projects(user_id):
+        rows = filter(None, (getattr(project, column) for column in _CHAT_COLUMNS))
+        chats = [Conversation(id=UUID(row["id"]), title=row["title"]) for row in rows]
+        groups.append(SidebarGroup(project, chats[:SIDEBAR_CHATS], len(chats) > SIDEBAR_CHATS))
     return groups
 
 
 @prepared
 def _latest_projects(user_id: int) -> QuerySet[Project]:
-    last_chat = Subquery(_latest_chats(user_id).filter(project_id=OuterRef("pk")).values("updated_at")[:1])
-    return Project.open_to(user_id).only("name").order_by(Coalesce(last_chat, "created_at").desc())[:SIDEBAR_PROJECTS]
-
-
-def _latest_chats(user_id: int) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(user=user_id, archived=False, leaf_id__isnull=False).order_by("-updated_at")
+    """Select the sidebar's projects. Each has its latest chats in `_CHAT_COLUMNS`, which saves every page a query."""
+    chats = Conversation.objects.filter(user=user_id, project_id=OuterRef("pk"), archived=False, leaf_id__isnull=False)
+    chats = chats.order_by("-updated_at", "-id")
+    rows = chats.filter(pinned=False).values(row=JSONObject(id="id", title="title"))
+    columns = {column: Subquery(rows[index : index + 1]) for index, column in enumerate(_CHAT_COLUMNS)}
+    last_used = Coalesce(Subquery(chats.values("updated_at")[:1]), "created_at")
+    return Project.open_to(user_id).only("name").annotate(**columns).order_by(last_used.desc())[:SIDEBAR_PROJECTS]

@@ -31,14 +31,7 @@ def test_no_page_makes_more_queries_for_more_data(provider, monkeypatch):
     counts(seed("first", 2, 4))  # the first visit to a site fills its caches
     small = counts(seed("small", 2, 4))
     assert counts(seed("large", 60, 60)) == small
-    plain = seed("plain", 2, 4)
-    plain.projects.all().delete()
-    pages = signed_in(plain)
-    blank = pages.get("/", follow=True).request["PATH_INFO"]
-    with queries() as seen:
-        pages.get(blank)
-    assert len(seen) <= 11
-    assert small["/c/ID, blank"] <= len(seen) + 2  # The sidebar reads the projects, and their latest chats.
+    assert small["/c/ID, blank"] <= 11
 
 
 def test_a_large_account_is_erased_in_steps_and_wholly(provider, monkeypatch):
