@@ -1,11 +1,13 @@
 """What an answer may cite, and what its citations come to. Web pages and notes are treated alike."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 
 from models_app.markdown import render_cached
@@ -17,8 +19,7 @@ from models_app.wire.types import Json
 from . import renditions
 from .context import files_in, system_prompt
 
-# A file can be long, so only what plainly starts an address is looked at.
-_ADDRESS_IN_FILE = re.compile(rb"(?:https?://|www\.)\S+")
+MAX_CACHED_PAGES = 300_000  # These take about 30 MB.
 
 
 class ListedSource(NamedTuple):
@@ -38,22 +39,6 @@ class ListedSource(NamedTuple):
         return ""
 
 
-class Citations(NamedTuple):
-    """An answer's queries and sources, and what it cites that is not among them."""
-
-    queries: list[str]
-    sources: list[ListedSource]
-    unsourced: list[str]
-
-    @property
-    def cited(self) -> list[ListedSource]:
-        return [source for source in self.sources if source.cited]
-
-    @property
-    def uncited(self) -> list[ListedSource]:
-        return [source for source in self.sources if not source.cited]
-
-
 def _results(messages: Iterable[Message]) -> list[Json]:
     """Return the results of the tool calls that succeeded. An error may only repeat what the model made up."""
     parts = (part for message in messages for part in message.parts)
@@ -65,13 +50,16 @@ def _sources(results: list[Json]) -> list[Json]:
     return list({source["number"]: source for result in results for source in result.get("sources", [])}.values())
 
 
-def _addresses_in_files(history: list[Message]) -> Iterator[str]:
-    """Yield the addresses in the attached files. A file that is read in parts reaches the model as tools' results."""
-    if ids := [file["id"] for file in files_in(history)]:
-        for file_id, rendition in renditions.stored(ids).items():
-            if rendition.is_text and not renditions.is_in_parts(rendition, None):
-                for address in map(bytes.decode, _ADDRESS_IN_FILE.findall(renditions.content(file_id))):
-                    yield from (address, *address.split(","))  # In a CSV file, the next cell follows at once.
+def _files_given_whole(history: list[Message]) -> list[str]:
+    """Return the IDs of the attached texts, except those that are read in parts, and so arrive as tools' results."""
+    stored = renditions.stored(file["id"] for file in files_in(history))
+    return [file_id for file_id, each in stored.items() if each.is_text and not renditions.is_in_parts(each, None)]
+
+
+@cached(LRUCache(MAX_CACHED_PAGES, getsizeof=lambda pages: len(pages) + 2), lock=Lock())
+def _pages_in_file(file_id: str) -> tuple[str, ...]:
+    """Return the pages in an attached text. A file never changes, so later prompts need not read it again."""
+    return tuple(pages_in([renditions.content(file_id).decode()]))
 
 
 def citable_after(conversation: Conversation, history: list[Message]) -> Json | None:
@@ -84,8 +72,10 @@ def citable_after(conversation: Conversation, history: list[Message]) -> Json | 
         return None
     texts = [system_prompt(conversation), *(result["text"] for result in results)]
     texts += [message.text for message in history if message.role == "user"]
-    texts += _addresses_in_files(history)
-    return {"sources": _sources(results), "pages": sorted(pages_in(texts))}
+    pages = pages_in(texts)
+    for file_id in _files_given_whole(history):
+        pages.update(_pages_in_file(file_id))
+    return {"sources": _sources(results), "pages": list(pages)}
 
 
 def checker(answer: Message) -> Checker:
@@ -96,28 +86,62 @@ def checker(answer: Message) -> Checker:
     return Checker(sources, citable["pages"], [result["text"] for result in results], _("not among the sources"))
 
 
-def _checked(answer: Message) -> Checker:
-    """Return a checker that has met all the answer's citations."""
-    finished = checker(answer)
-    for part in answer.parts:
-        if part["type"] == "text":
-            finished.check(render_cached(part["text"]))
-    return finished
+class Citations:
+    """An answer's queries and sources, and what it cites that is not among them. Each text is checked once."""
+
+    def __init__(self, answer: Message) -> None:
+        self.answer = answer
+        self._checker = checker(answer)
+        self._html: dict[str, str] = {}
+
+    def html(self, text: str) -> str:
+        """Render one of the answer's texts, with its citations linked or marked."""
+        if text not in self._html:
+            self._html[text] = self._checker.check(render_cached(text))
+        return self._html[text]
+
+    @cached_property
+    def met(self) -> Checker:
+        """The checker, once it has met all the answer's citations."""
+        for part in self.answer.parts:
+            if part["type"] == "text":
+                self.html(part["text"])
+        return self._checker
+
+    @property
+    def queries(self) -> list[str]:
+        return [use.query for use in self.answer.tool_uses if use.query]
+
+    @cached_property
+    def sources(self) -> list[ListedSource]:
+        """All that the answer found, and the earlier sources that it cites."""
+        cited = self.met.cited
+        numbers = cited | {source["number"] for source in _sources(_results([self.answer]))}
+        return [ListedSource(**self.met.sources[number], cited=number in cited) for number in sorted(numbers)]
+
+    @property
+    def cited(self) -> list[ListedSource]:
+        return [source for source in self.sources if source.cited]
+
+    @property
+    def uncited(self) -> list[ListedSource]:
+        return [source for source in self.sources if not source.cited]
+
+    @property
+    def unsourced(self) -> list[str]:
+        return list(self.met.unsourced)
+
+
+def read(answer: Message) -> Citations | None:
+    """Return the answer's citations, or None if they are not checked."""
+    return Citations(answer) if answer.citable else None
 
 
 def citable_in_use(answer: Message) -> Json:
     """Return the part of an ended answer's `citable` that it uses, so that a long chat does not store it all again."""
-    met = _checked(answer)
+    met = Citations(answer).met
     citable = answer.citable or {"sources": [], "pages": []}
     return {
         "sources": [source for source in citable["sources"] if source["number"] in met.cited],
-        "pages": [page for page in citable["pages"] if page in met.mentioned],
+        "pages": sorted(met.mentioned.intersection(citable["pages"])),
     }
-
-
-def read(answer: Message) -> Citations:
-    """Return the answer's citations. Its sources are all that it found, and the earlier ones that it cites."""
-    met = _checked(answer)
-    numbers = met.cited | {source["number"] for source in _sources(_results([answer]))}
-    sources = [ListedSource(**met.sources[number], cited=number in met.cited) for number in sorted(numbers)]
-    return Citations([use.query for use in answer.tool_uses if use.query], sources, list(met.unsourced))

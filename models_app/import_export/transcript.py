@@ -18,19 +18,19 @@ from .safe_markdown import code_block, escape_line, sanitize
 URL_PUNCTUATION = "%/:?#&=+,;@"  # Anything else is encoded, so that no address can end its link early.
 
 
-def source_blocks(found: citations.Citations) -> Iterator[str]:
+def source_blocks(sources: list[citations.ListedSource], unsourced: list[str]) -> Iterator[str]:
     """Yield an answer's sources with their passages, and then what it cites that is not among them."""
-    if found.sources:
+    if sources:
         yield "### " + _("Sources")
-    for source in found.sources:
+    for source in sources:
         title = escape_line(source.title)
         link = f"[{title}]({quote(source.url, safe=URL_PUNCTUATION)})" if source.site else title
         site = escape_line(source.site or _("Note"))
         yield f"\\[{source.number}\\] {link} · {site}"
         if source.passage:
             yield f"> {escape_line(source.passage)}"
-    if found.unsourced:
-        yield "*" + escape_line(_("Not among the sources: %(list)s") % {"list": ", ".join(found.unsourced)}) + "*"
+    if unsourced:
+        yield "*" + escape_line(_("Not among the sources: %(list)s") % {"list": ", ".join(unsourced)}) + "*"
 
 
 def _blocks(message: Message) -> Iterator[str]:
@@ -54,8 +54,8 @@ def _blocks(message: Message) -> Iterator[str]:
         elif step["type"] == "text":
             texts.append(step["text"])
     yield sanitize("\n\n".join(texts))
-    if message.citable:
-        yield from source_blocks(citations.read(message))
+    if found := citations.read(message):
+        yield from source_blocks(found.sources, found.unsourced)
     for warning in message.warnings or []:
         yield f"*{escape_line(warning_message(warning))}*"
     if message.error:

@@ -4,7 +4,7 @@ It works on the sanitized HTML, where code is already told from prose, and every
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from html import escape, unescape
 from urllib.parse import unquote
@@ -18,22 +18,27 @@ YEAR = 1000  # An unknown number from here on, such as [2024], is no citation ei
 
 _REST_OF_TAG = r'(?:[^>"]|"[^"]*")*+>'
 _NUMBERS = r"[1-9][0-9]{0,3}(?: ?[-–,，、] ?[1-9][0-9]{0,3}){0,19}"
+_CITATION = re.compile(rf"[\[【]({_NUMBERS})(?:†[^<\]】]{{0,40}})?[\]】]")
 # Code, formulas and tags are matched only to be passed over. So is a link that a stream has yet to close.
 _PIECE = re.compile(
     r"<(?P<literal>code|math)\b.*?(?:</(?P=literal)>|\Z)"
     rf'|<(?P<tag>a|button)(?: href| type="button" class="image" data-src)="(?P<url>[^"]*)"{_REST_OF_TAG}'
     r".*?(?:(?P<closed></(?P=tag)>)|\Z)"
     rf"|<{_REST_OF_TAG}"
-    rf"|[\[【](?P<numbers>{_NUMBERS})(?:†[^<\]】]{{0,40}})?[\]】]",
+    rf"|(?P<citations>(?:{_CITATION.pattern})+)",
     re.DOTALL,
 )
+# This is what a program indexes, as in items[9], rows[i][9] or split()[9]. It is in ASCII, unlike a Chinese word.
+_INDEXED = re.compile(r"[a-z_]\w*(?:\(\)|\[\w+\])*\[\Z", re.IGNORECASE | re.ASCII)
 # This is an address in plain text: a URL, one without its scheme, or the path of a Markdown link.
 _ADDRESS = re.compile(
     rf"https?://{links.URL_CHARACTER}+"
-    rf"|(?<![a-z0-9.-])[a-z0-9-]++(?:\.[a-z0-9-]++)+(?:[:/?]{links.URL_CHARACTER}*)?"
+    rf"|(?<![a-z0-9.-])(?![0-9]+\.[0-9]+(?![a-z0-9.-]))"  # A decimal number is no host.
+    rf"[a-z0-9-]++(?:\.[a-z0-9-]++)+(?:[:/?]{links.URL_CHARACTER}*)?"
     r"|(?<=\]\()/[^\s()]+",
     re.IGNORECASE,
 )
+_CHUNK = re.compile(r".{1,65536}\S*", re.DOTALL)  # A long text is read in these, so that other threads get to run.
 _SCHEME_AND_HOST = re.compile(r"(?:https?://)?(?:www\.)?([^/?]*)", re.IGNORECASE)
 
 
@@ -47,18 +52,25 @@ def page_of(url: str) -> str:
 
 def pages_in(texts: Iterable[str]) -> set[str]:
     """Return the pages whose addresses stand in these plain texts."""
-    found = {address for text in texts for address in _ADDRESS.findall(text)}
-    return {page_of(form) for address in found for form in (address, links.trimmed(address))}
+    pages: set[str] = set()
+    for chunk in (match[0] for text in texts for match in _CHUNK.finditer(text)):
+        words = {word for word in chunk.split() if "." in word or "/" in word}  # The pattern is slow on the rest.
+        for address in _ADDRESS.findall(" ".join(words)):
+            # In a CSV file, the next cell follows at once.
+            forms = {address, *(cell for cell in address.split(",") if _ADDRESS.match(cell))}
+            pages.update(map(page_of, forms | set(map(links.trimmed, forms))))
+    return pages
 
 
-def _numbers(written: str) -> Iterator[int]:
-    """Yield the numbers of a citation such as "1, 3-5". Raise ValueError if it cannot be one."""
+def _numbers(written: str) -> list[int]:
+    """Return the numbers of a citation such as "1, 3-5", or none if it cannot be one."""
+    numbers: list[int] = []
     for item in re.split("[,，、]", written):
-        first, *rest = map(int, re.split("[-–]", item))
-        (last,) = rest or [first]
-        if not 0 <= last - first < MAX_RANGE:
-            raise ValueError("not a range of sources")
-        yield from range(first, last + 1)
+        ends = [int(end) for end in re.split("[-–]", item)]
+        if len(ends) > 2 or not 0 <= ends[-1] - ends[0] < MAX_RANGE:
+            return []
+        numbers += range(ends[0], ends[-1] + 1)
+    return numbers
 
 
 class Checker:
@@ -94,13 +106,20 @@ class Checker:
     def _piece(self, match: re.Match[str]) -> str:
         if match["closed"]:
             return match[0] if self._is_known(unescape(match["url"])) else match[0] + self.mark
-        if not match["numbers"]:
+        if not match["citations"] or self._is_index(match):
             return match[0]
-        try:
-            numbers = list(_numbers(match["numbers"]))
-        except ValueError:
-            return match[0]
-        if any(number >= YEAR and number not in self.sources for number in numbers):
+        return _CITATION.sub(self._bracket, match[0])
+
+    def _is_index(self, match: re.Match[str]) -> bool:
+        """Return whether brackets follow a name and hold no source's number. Models also cite as in "tide[1]"."""
+        numbers = (number for written in _CITATION.findall(match[0]) for number in _numbers(written))
+        if any(number in self.sources for number in numbers):
+            return False
+        return bool(_INDEXED.search(match.string, max(match.start() - 60, 0), match.start() + 1))
+
+    def _bracket(self, match: re.Match[str]) -> str:
+        numbers = _numbers(match[1])
+        if not numbers or any(number >= YEAR and number not in self.sources for number in numbers):
             return match[0]
         return "".join(map(self._citation, numbers))
 

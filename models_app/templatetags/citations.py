@@ -4,17 +4,16 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from models_app.conversations import citations
-from models_app.markdown import links, render_cached
-from models_app.models import Message
+from models_app.markdown import links
 
 register = template.Library()
 register.filter("citations", citations.read)
 
 
 @register.filter
-def checked_markdown(text: str, answer: Message) -> SafeString:
+def checked_markdown(text: str, found: citations.Citations) -> SafeString:
     """Render one of the answer's texts, with its citations linked or marked."""
-    return mark_safe(citations.checker(answer).check(render_cached(text)))
+    return mark_safe(found.html(text))
 
 
 @register.filter

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from capsite.client import CapsiteError
+from models_app.conversations import citations
+from models_app.markdown.citations import Checker, pages_in
 from models_app.models import Message, Note, Project
 from models_app.notes import editing
 from tests.fakes.provider import answer, error, tool_calls
@@ -73,6 +75,23 @@ def test_an_address_in_an_attached_file_is_left_alone(web, sdk, chat):
     web.fake.queue(answer(text))
     assert sdk.ask(chat, "Which?", [file])["citations"]["unsourced"] == ["https://port.example/else"]
     assert say(web, text)["citations"]["unsourced"] == ["https://port.example/else"]
+
+
+def test_an_attached_file_is_searched_for_addresses_once(web, sdk, chat, monkeypatch):
+    scanned = []
+    monkeypatch.setattr(citations, "pages_in", lambda texts: scanned.extend(texts) or pages_in(texts))
+    web.fake.queue(answer("Noted."))
+    sdk.ask(chat, "Read it", [sdk.attach(chat, "port.txt", b"Book at port.example/a today.")])
+    assert say(web, "See https://port.example/a")["citations"]["unsourced"] == []
+    assert scanned.count("Book at port.example/a today.") == 1
+
+
+def test_a_page_checks_each_text_once(web, chat, pages, monkeypatch):
+    web.ask("At 06:12 [1].")
+    checked, check = [], Checker.check
+    monkeypatch.setattr(Checker, "check", lambda self, html: checked.append(html) or check(self, html))
+    assert "1 source was read but not cited" in pages.get(f"/c/{chat}").text
+    assert checked == ["<p>At 06:12 [1].</p>"]
 
 
 def test_earlier_sources_count_after_web_is_off_and_after_a_summary(web, sdk, chat):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from models_app.markdown import Stream, render
-from models_app.markdown.citations import Checker
+from models_app.markdown.citations import Checker, pages_in
 from tests.markdown.page import Page, assert_safe, text_of, unclosed
 from tests.markdown.test_stream import END, FRAGMENTS, split
 
@@ -29,7 +29,11 @@ def checker():
         ("See [2-4]", {2, 3}, ["[4]"]),
         ("涨潮【1】【3†source】，[2、8]", {1, 2, 3}, ["[8]"]),
         ("At https://late.example[1, 9].", {1, 1200}, ["[9]"]),
-        ("See[^2]", {2}, []),
+        ("See[^2] and[^9]", {2}, ["[9]"]),
+        ("Take items[9], grid[8][9], v2[7], rows[i][9], x[0][9], a[8, 9] or split()[9].", set(), []),
+        ("用items[9]取值", set(), []),
+        ("涨潮[9]，退潮[1]，用Python【8】", {1}, ["[9]", "[8]"]),
+        ("High water[9][1], at 06:12[8], (so they say)[7].[6]", {1}, ["[9]", "[8]", "[7]", "[6]"]),
         ("| a |\n|-|\n| **b [1]** |", {1}, []),
         ("In [2024] and [1200]", {1200}, []),
         ("x[0], [0, 1], [1-100], [3-1], [1-2-3], [a]", set(), []),
@@ -67,6 +71,20 @@ def test_a_citation_becomes_a_link_and_an_unknown_one_gets_a_mark():
 def test_a_source_with_an_unsafe_address_is_no_link():
     source = {"number": 1, "title": "", "url": "javascript:alert(1)", "passage": ""}
     assert "href" not in Checker([source], [], [], "").check(render("[1]"))
+
+
+@pytest.mark.parametrize(
+    ("text", "pages"),
+    [
+        ("Pi is 3.14, or 3.1416 [a](/notes/9)", {"/notes/9"}),
+        ("163.com 10.0.0.1/a http://wiki/b", {"163.com", "10.0.0.1/a", "wiki/b"}),
+        ("7,a.example/x,b.example,8", {"a.example/x,b.example,8", "a.example/x", "b.example"}),
+        ("x " * 32765 + "https://a.example/across-two-chunks", {"a.example/across-two-chunks"}),
+    ],
+    ids=["decimals", "hosts", "cells", "long"],
+)
+def test_the_pages_in_a_text(text, pages):
+    assert pages_in([text]) == pages
 
 
 def checked_page():

@@ -94,9 +94,8 @@ def save_answer(request: SignedInRequest, message_id: int) -> HttpResponse:
     """Save an answer as a note, with the sources that it cites, unless the same note exists."""
     answer = get_object_or_404(Message, pk=message_id, conversation__user=request.user)
     blocks = [answer.text]
-    if answer.citable:
-        found = citations.read(answer)
-        blocks += source_blocks(found._replace(sources=found.cited))
+    if found := citations.read(answer):
+        blocks += source_blocks(found.cited, found.unsourced)
     title, body = editing.clean(first_line(answer.parent.text) if answer.parent else "", "\n\n".join(blocks))
     if not Note.objects.filter(user=request.user, title=title, body=body).exists():
         editing.create(request.user.pk, title, body)
