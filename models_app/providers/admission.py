@@ -25,6 +25,7 @@ from .affordability import budget_error, cost_of, is_free
 from .targets import Target
 
 ASSUMED_TOKENS = 128_000  # This is reserved where a model's limit is unknown.
+ASSUMED_SEARCHES = 20  # This many are reserved for a call that offers the provider's own tools.
 INPUT_MARGIN = 2  # This allows for a tokenizer that counts more than the estimate, and for the price of caching.
 
 
@@ -57,7 +58,8 @@ class Reservation:
         else:
             input_tokens = ASSUMED_TOKENS
             output_tokens = 0
-        return cost_of(facts, input_tokens, output_tokens)
+        searches = ASSUMED_SEARCHES if self.request and self.request.hosted_tools else 0
+        return cost_of(facts, input_tokens, output_tokens, searches)
 
     def release(self, cost: float) -> None:
         """End the hold, once the call's cost is in the ledger."""

@@ -10,6 +10,7 @@ from .targets import Target
 
 MAX_FREE_MODELS_NAMED = 5
 CHARACTERS_PER_TOKEN = 3  # This lies between English and Chinese.
+USUAL_SEARCH_PRICE = 10  # OpenAI and Anthropic list this many US dollars for 1,000 of their own searches.
 
 
 def has_price(facts: Facts) -> bool:
@@ -25,19 +26,20 @@ def is_free(facts: Facts) -> bool:
     return has_price(facts) and not any((facts.prices or {}).values()) and not facts.price_tiers
 
 
-def cost_of(facts: Facts, input_tokens: int, output_tokens: int) -> float:
-    """Return what a call with these tokens costs in US dollars with no cache, as far as the prices are known."""
+def cost_of(facts: Facts, input_tokens: int, output_tokens: int, searches: int = 0) -> float:
+    """Return what a call with these tokens and searches costs in US dollars with no cache, by the known prices."""
     prices = facts.prices_for(input_tokens) or {}
     if facts.kind == "search":
         return prices.get("searches", 0) / 1000
-    return (input_tokens * prices.get("input", 0) + output_tokens * prices.get("output", 0)) / 1e6
+    fees = searches * prices.get("searches", USUAL_SEARCH_PRICE) / 1000
+    return (input_tokens * prices.get("input", 0) + output_tokens * prices.get("output", 0)) / 1e6 + fees
 
 
-def estimate_cost(facts: Facts, request: Request | None, usage: Usage | None, characters: int) -> float:
+def estimate_cost(facts: Facts, request: Request | None, usage: Usage | None, characters: int, searches: int) -> float:
     """Estimate the cost of a call that may lack its counts, so that stopping an answer does not make it free."""
     usage = usage or Usage(output=characters // CHARACTERS_PER_TOKEN)
     input_tokens = usage.input or (estimate_request(request).likely if request else 0)
-    return cost_of(facts, input_tokens, usage.output)
+    return cost_of(facts, input_tokens, usage.output, searches)
 
 
 def can_afford(budget: Budget | None, facts: Facts) -> bool:

@@ -101,7 +101,8 @@ def _record(target: Target, request: Request | None, trace: Trace, outcome: str,
         row = trace.receipt.ledger_row(target, outcome)
         row.retried = retried
         if row.unpriced and target.facts.prices:
-            whole_cost = estimate_cost(target.facts, request, trace.receipt.usage, trace.characters)
+            searches = trace.receipt.details.searches
+            whole_cost = estimate_cost(target.facts, request, trace.receipt.usage, trace.characters, searches)
             row.estimated_cost = max(0, whole_cost - row.cost)
         trace.used += replace(trace.receipt.tally(target), estimated_cost=row.estimated_cost)
         ledger.record(row)

@@ -9,7 +9,13 @@ from typing import Any
 from genai_prices.data import providers
 from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
-PRICE_KINDS = ["input", "output", "cache_read", "cache_write"]
+PRICE_FIELDS = {
+    "input": "input_mtok",
+    "output": "output_mtok",
+    "cache_read": "cache_read_mtok",
+    "cache_write": "cache_write_mtok",
+    "searches": "web_searches_kcount",
+}
 
 
 def find_model(urls: list[str], model_id: str) -> ModelInfo | None:
@@ -23,7 +29,7 @@ def find_model(urls: list[str], model_id: str) -> ModelInfo | None:
 
 def price_facts(price: ModelPrice) -> dict[str, Any]:
     """Return a price as the facts `prices` and `price_tiers`."""
-    rates = {kind: rate for kind in PRICE_KINDS if (rate := vars(price).get(f"{kind}_mtok")) is not None}
+    rates = {kind: rate for kind, name in PRICE_FIELDS.items() if (rate := vars(price).get(name)) is not None}
     tiered = {kind: rate if isinstance(rate, TieredPrices) else TieredPrices(rate, []) for kind, rate in rates.items()}
 
     def prices_from(tokens: int) -> dict[str, float]:

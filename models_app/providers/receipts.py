@@ -99,11 +99,14 @@ class Receipt:
         # The prices of a deployment or a router hold for whatever is accepted behind it.
         is_as_asked = target.facts.prices and not self.has_warning(WarningCode.SWAPPED)
         facts = target.facts if is_as_asked else self.served_facts
-        used = ledger.tally(self.usage, facts.prices_for(self.usage.input if self.usage else 0))
+        prices = facts.prices_for(self.usage.input if self.usage else 0) or {}
+        used = ledger.tally(self.usage, prices)
         if self.details.cost is not None:
             return replace(used, cost=self.details.cost, unpriced=0)
-        costs_more_than_text = self.details.images or self.details.used_hosted_tool
-        return replace(used, unpriced=1) if costs_more_than_text else used
+        if self.details.searches:
+            used = replace(used, cost=used.cost + self.details.searches * prices.get("searches", 0) / 1000)
+        costs_more = self.details.images or (self.details.searches and "searches" not in prices)
+        return replace(used, unpriced=1) if costs_more else used
 
     def ledger_row(self, target: Target, outcome: str) -> Call:
         """Return the attempt as a row of the ledger."""

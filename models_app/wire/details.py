@@ -22,7 +22,8 @@ class ReplyDetails:
     host: str = ""  # An aggregator names the provider that it sent the call to.
     cost: float | None = None  # An aggregator states this, in US dollars.
     images: list[Media] = field(default_factory=list)
-    used_hosted_tool: bool = False  # The provider may charge for that, besides the tokens.
+    used_hosted_tool: bool = False
+    searches: int = 0  # The provider ran this many web searches, and charges for them besides the tokens.
     left_out: list[str] = field(default_factory=list)  # These name the kinds of content that cannot be shown.
 
     def read(self, reply: Any) -> None:

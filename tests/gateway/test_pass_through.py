@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from models_app.models import SavedReasoning
+from models_app.core import background
+from models_app.models import Model, SavedReasoning
+from models_app.providers import price_list
 from tests.fakes import strict_streams
 from tests.fakes.provider import Response
 from tests.fakes.strict_streams import Answer, sse
@@ -50,10 +52,34 @@ def test_a_search_in_messages_goes_there_and_back(gateway, connect, fake):
     reply = gateway.post("messages", json=body | {"tools": [SEARCH]}).json()
     assert (fake.posts[0].body["tools"], fake.posts[0].body["tool_choice"]) == ([SEARCH], body["tool_choice"])
     assert reply["content"] == [SEARCH_USE, SEARCH_RESULT, {"type": "text", "text": "Twice a day."}]
-    assert until(recorded_calls)[0].unpriced  # The search has a price of its own.
     body["messages"] += [{"role": "assistant", "content": reply["content"]}, {"role": "user", "content": "More"}]
     gateway.post("messages", json=body | {"tools": [SEARCH]}).raise_for_status()
     assert fake.posts[1].body["messages"][1]["content"] == reply["content"]
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+@pytest.mark.parametrize(
+    ("dialect", "preset", "tool", "reply"),
+    [
+        ("messages", "anthropic", SEARCH, searching_in_messages),
+        ("responses", "openai", {"type": "web_search"}, searching_in_responses),
+    ],
+)
+def test_a_search_counts_against_the_budget(gateway, connect, fake, user, sdk, dialect, preset, tool, reply, is_listed):
+    body = body_for(dialect, connect(preset)) | {"tools": [tool]}
+    if is_listed:
+        background.wait(price_list.update())
+    nearly_free = dict.fromkeys(["input", "output", "cache_read", "cache_write"], 1e-9)
+    Model.objects.update(overrides={"prices": {"value": nearly_free, "date": "2027-01-01"}})
+    user.monthly_budget = 0.005
+    user.save()
+    fake.queue(reply())
+    gateway.post(dialect, json=body).raise_for_status()
+    [call] = until(recorded_calls)
+    assert (call.unpriced, call.cost) == (not is_listed, pytest.approx(0.01 * is_listed, abs=1e-6))
+    assert sdk.get_budget()["spent"] == pytest.approx(0.01)
+    assert gateway.post(dialect, json=body).status_code == 400
+    assert len(fake.posts) == 1
 
 
 @pytest.mark.live  # Importing the SDKs takes seconds.

@@ -93,6 +93,7 @@ class MessagesDecoder(Decoder):
                 return
             case other if self.keeps_hosted and is_hosted_block(other):
                 self.open_hosted[index] = (start, [])
+                self.details.searches += start.get("name") == "web_search"
                 return
             case other:
                 self.details.leave_out(other)
@@ -138,3 +139,5 @@ class MessagesDecoder(Decoder):
                     self.token_counts[name] = count(value)
             uncached, output, cache_read, cache_write = self.token_counts.values()
             self.usage = Usage(uncached + cache_read + cache_write, output, cache_read, cache_write)
+            if (searches := dig(usage, "server_tool_use", "web_search_requests")) is not None:
+                self.details.searches = count(searches)  # This leaves out the searches that failed, which are free.

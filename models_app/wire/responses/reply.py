@@ -100,6 +100,7 @@ class ResponsesDecoder(Decoder):
         if item.get("type") == "image_generation_call":
             self.details.add_image(item.get("result"))
         elif item.get("type") == "web_search_call" and self.keeps_hosted:
+            self.details.searches += dig(item, "action", "type") in (None, "search")  # Opening a page is free.
             self.add_hosted(item, without_empty(item_id=string(item.get("id"))))
         else:
             self.details.leave_out(item.get("type"))
