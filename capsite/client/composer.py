@@ -8,18 +8,31 @@ from capsite.client.connection import Connection, raise_for_status
 
 class ComposerCalls(Connection):
     def get_instructions(self) -> str:
-        return str(self.call("GET", "/users/me/instructions")["text"])
+        return str(self.get_versioned_instructions()["text"])
 
-    def set_instructions(self, text: str) -> None:
-        self.call("PUT", "/users/me/instructions", {"text": text})
+    def get_versioned_instructions(self) -> Any:
+        """Return your personal instructions as `{text, version}`."""
+        return self.call("GET", "/users/me/instructions")
+
+    def set_instructions(self, text: str, version: str | None = None) -> None:
+        """Set your personal instructions. With `version`, raise "conflict" if they have changed since."""
+        self.call("PUT", "/users/me/instructions", {"text": text, "version": version})
 
     def get_composer(self, id: str) -> Any:
         """Return the conversation's instructions, context meter, unsent files and queued message."""
         return self.call("GET", f"/conversations/{id}/composer")
 
-    def set_composer(self, id: str, *, instructions: str | None = None, planning: bool | None = None) -> Any:
+    def set_composer(
+        self,
+        id: str,
+        *,
+        instructions: str | None = None,
+        planning: bool | None = None,
+        instructions_version: str | None = None,
+    ) -> Any:
         """Set the conversation's instructions, or switch planning on or off."""
-        return self.call("PATCH", f"/conversations/{id}/composer", {"instructions": instructions, "planning": planning})
+        body = {"instructions": instructions, "instructionsVersion": instructions_version, "planning": planning}
+        return self.call("PATCH", f"/conversations/{id}/composer", body)
 
     def attach(self, id: str, path: str | Path, data: bytes | None = None) -> str:
         """Upload the file at `path`, or `data` under that name. Return its id, for `prompt`, `ask` or `queue`."""

@@ -21,10 +21,18 @@ class ProjectCalls(Connection):
         return self.call("GET", f"/projects/{id}")
 
     def update_project(
-        self, id: str, name: str | None = None, instructions: str | None = None, toolboxes: list[str] | None = None
+        self,
+        id: str,
+        name: str | None = None,
+        instructions: str | None = None,
+        toolboxes: list[str] | None = None,
+        version: str | None = None,
     ) -> Any:
-        """Change the settings that are given. Raise "not-owner" for a project that is only shared with you."""
-        changes = {"name": name, "instructions": instructions, "toolboxes": toolboxes}
+        """Change the settings that are given. Raise "not-owner" for a project that is only shared with you.
+
+        With the `version` that you read, raise "conflict" if the project has changed since.
+        """
+        changes = {"name": name, "instructions": instructions, "toolboxes": toolboxes, "version": version}
         return self.call("PATCH", f"/projects/{id}", changes)
 
     def delete_project(self, id: str, *, chats: Fate, notes: Fate) -> None:

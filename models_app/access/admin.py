@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from models_app.core import patterns
 from models_app.models import GroupAccess, ToolServer, User
+from models_app.web.admin_forms import ChangesOnlyForm
 
 from .forms import list_field, warn_of_unknown_models, warn_of_unmatched
 
@@ -20,7 +21,7 @@ ACCESS_FIELDS = ["allowed_models", "allowed_tool_servers", "monthly_budget"]
 admin.site.unregister(Group)  # Importing Django's own pages has registered one that deals in permissions.
 
 
-class GroupForm(forms.ModelForm):  # type: ignore[type-arg]
+class GroupForm(ChangesOnlyForm):
     """A group, its members and its `GroupAccess`, as one form."""
 
     members = forms.ModelMultipleChoiceField(

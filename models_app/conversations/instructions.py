@@ -1,9 +1,11 @@
 """Save a user's or a conversation's instructions, which are added to the system prompt."""
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from models_app.core.refusal import Refusal
 from models_app.models import Conversation, User
+from models_app.web.edit_conflicts import EditConflict, is_conflict, version_of
 from models_app.wire.values import storable
 
 from .store import notify_composer
@@ -20,9 +22,15 @@ def clean_instructions(text: str) -> str:
     return text
 
 
-def set_instructions(owner: User | Conversation, text: str) -> None:
-    """Save the instructions. They apply from the next message onwards."""
-    owner.instructions = clean_instructions(text)
-    owner.save(update_fields=["instructions"])
+def set_instructions(owner: User | Conversation, text: str, version: str | None = None) -> None:
+    """Save the instructions, for the next message onwards. With `version`, refuse if they have changed since."""
+    text = clean_instructions(text)
+    row = owner._meta.model._default_manager.filter(pk=owner.pk)
+    with transaction.atomic():
+        saved = row.select_for_update().values_list("instructions", flat=True).first() or ""
+        if is_conflict(version, version_of(saved), version_of(text)):
+            raise EditConflict(saved, version_of(saved))
+        row.update(instructions=text)
+    owner.instructions = text
     if isinstance(owner, Conversation):
         notify_composer(owner)

@@ -9,11 +9,12 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from models_app.models import Project, User
+from models_app.web.admin_forms import ChangesOnlyForm
 
 from . import sharing
 
 
-class OwnerForm(forms.ModelForm):  # type: ignore[type-arg]
+class OwnerForm(ChangesOnlyForm):
     user = forms.ModelChoiceField(
         User.objects.order_by("username"),
         empty_label=None,

@@ -23,7 +23,12 @@ class ProjectOut(Schema):
     owner: str = Field(validation_alias="user.username")
     instructions: str
     toolboxes: list[str]
+    version: str
     createdAt: Timestamp = Field(validation_alias="created_at")
+
+    @staticmethod
+    def resolve_version(project: Project) -> str:
+        return store.version_of(project)
 
 
 class ProjectListOut(Schema):
@@ -40,6 +45,7 @@ class ProjectUpdateIn(Schema):
     name: str | None = None
     instructions: str | None = None
     toolboxes: list[str] | None = None
+    version: str | None = None
 
 
 class ProjectShare(Schema):
@@ -76,7 +82,7 @@ def get_project(request: SignedInRequest, id: UUID) -> Project:
 
 @router.patch("/projects/{id}", response=ProjectOut, summary=gettext_noop("Change its name, instructions or tools"))
 def update_project(request: SignedInRequest, id: UUID, body: ProjectUpdateIn) -> Project:
-    return store.save(store.get_owned(request.user.pk, id), body.name, body.instructions, body.toolboxes)
+    return store.save(store.get_owned(request.user.pk, id), body.name, body.instructions, body.toolboxes, body.version)
 
 
 @router.delete(

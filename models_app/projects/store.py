@@ -1,10 +1,13 @@
 """Look up, create, change and delete projects, and move notes in and out of them."""
 
+import json
 from contextlib import suppress
+from copy import copy
 from typing import Literal
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
@@ -17,6 +20,7 @@ from models_app.models import Conversation, Import, Message, Note, Project, User
 from models_app.notes import editing
 from models_app.storage import deleting
 from models_app.tools import toolboxes
+from models_app.web import edit_conflicts
 from models_app.wire.values import storable
 
 MAX_NAME = 100
@@ -60,9 +64,13 @@ def available_toolboxes(project: Project) -> list[toolboxes.Toolbox]:
 
 
 def save(
-    project: Project, name: str | None = None, instructions: str | None = None, toolbox_ids: list[str] | None = None
+    project: Project,
+    name: str | None = None,
+    instructions: str | None = None,
+    toolbox_ids: list[str] | None = None,
+    version: str | None = None,
 ) -> Project:
-    """Save a new project, or those settings of an existing one that are not None."""
+    """Save a new project, or those settings that are not None. With `version`, refuse if any have changed since."""
     changes: dict[str, object] = {}
     if name is not None:
         changes["name"] = clean_name(name)
@@ -72,11 +80,30 @@ def save(
         if not set(toolbox_ids) <= {toolbox.id for toolbox in available_toolboxes(project)}:
             raise Refusal("not-found", _("There is no such tool server, or you may not use it. Ask an admin."), 404)
         changes["toolboxes"] = sorted(set(toolbox_ids))
-    for field, value in changes.items():
-        setattr(project, field, value)
-    project.save(update_fields=None if project._state.adding else changes)
+    is_new = project._state.adding
+    with transaction.atomic():
+        if not is_new:
+            Project.objects.select_for_update().filter(pk=project.pk).first()  # Other saves now wait for this one.
+            project = get_owned(project.user_id, project.pk)
+        saved = copy(project)
+        for field, value in changes.items():
+            setattr(project, field, value)
+        if not is_new and edit_conflicts.is_conflict(version, version_of(saved), version_of(project)):
+            raise edit_conflicts.EditConflict(_describe(saved), version_of(saved))
+        project.save(update_fields=None if is_new else changes)
     announce(_readers(project))
     return project
+
+
+def version_of(project: Project) -> str:
+    """Return the checksum of a project's settings."""
+    return edit_conflicts.version_of(json.dumps([project.name, project.instructions, sorted(project.toolboxes)]))
+
+
+def _describe(project: Project) -> str:
+    """Return a project's settings as one text, for a conflict to show."""
+    tools = " · ".join(toolbox.name for toolbox in available_toolboxes(project) if toolbox.on)
+    return "\n\n".join(filter(None, [project.name, project.instructions, tools]))
 
 
 def move_note(note: Note, project: Project | None) -> None:

@@ -11,11 +11,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from models_app.conversations import store as conversations
-from models_app.conversations.instructions import clean_instructions
 from models_app.import_export.uploads import last_import
 from models_app.models import Project
 from models_app.notes import editing, search
-from models_app.web.edit_conflicts import find_conflict, version_of
+from models_app.web.edit_conflicts import EditConflict, posted_version
 from models_app.web.requests import SignedInRequest
 from models_app.web.responses import toast
 
@@ -59,27 +58,22 @@ def new_chat(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 def settings(request: SignedInRequest, project_id: UUID | None = None) -> HttpResponse:
     """Show the dialog with the settings of a project or a new one, or save them."""
     project = store.get_owned(request.user.pk, project_id) if project_id else Project(user=request.user)
-    saved = _settings_text(project.name, project.instructions, project.toolboxes)
     if request.method != "POST":
         context = {
             "project": project,
             "is_new": not project_id,
             "toolboxes": store.available_toolboxes(project),
-            "version": version_of(saved),
+            "version": store.version_of(project),
         }
         return render(request, "projects/settings.html", context)
-    name = store.clean_name(request.POST.get("name", ""))
-    instructions = clean_instructions(request.POST.get("instructions", ""))
-    toolbox_ids = request.POST.getlist("toolboxes")
-    if conflict := find_conflict(request.POST, saved, _settings_text(name, instructions, toolbox_ids)):
+    form = request.POST
+    try:
+        store.save(
+            project, form.get("name", ""), form.get("instructions", ""), form.getlist("toolboxes"), posted_version(form)
+        )
+    except EditConflict as conflict:
         return render(request, "web/edit_conflict.html", {"conflict": conflict}, status=422)
-    store.save(project, name, instructions, toolbox_ids)
     return HttpResponseClientRedirect(project.get_absolute_url())
-
-
-def _settings_text(name: str, instructions: str, toolbox_ids: list[str]) -> str:
-    """Return a project's settings as one text, which a conflict compares and shows."""
-    return "\n\n".join(filter(None, [name, instructions, ", ".join(sorted(toolbox_ids))]))
 
 
 def shares(request: SignedInRequest, project_id: UUID) -> HttpResponse:

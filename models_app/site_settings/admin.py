@@ -15,6 +15,7 @@ from models_app.capabilities.jobs import JOBS
 from models_app.core import patterns
 from models_app.models import SiteSettings
 from models_app.providers.available import available_models, chat_models, narrow
+from models_app.web.admin_forms import ChangesOnlyForm
 
 SLOTS = ["utility", "embedding", "rerank", "search"]
 DEFAULT_FIELDS = ["default_chat", *(f"default_{slot}" for slot in SLOTS)]
@@ -26,7 +27,7 @@ def _time_zones() -> list[tuple[str, str]]:
     return [(name, name) for name in sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})]
 
 
-class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+class SiteSettingsForm(ChangesOnlyForm):
     allowed_models = list_field(
         _("Models"),
         _(
@@ -66,19 +67,18 @@ class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
             refs = [available.model.ref for group in fitting for available in group.models]
             # A default whose model has gone stays among the choices, so that saving the form does not clear it.
             choices = [(ref, ref or "—") for ref in dict.fromkeys(["", getattr(self.instance, name), *refs])]
-            self.fields[name] = forms.ChoiceField(label=self.fields[name].label, choices=choices, required=False)
-        for field in self.fields.values():
-            field.show_hidden_initial = True  # Then `changed_data` compares with what the page showed.
+            label = self.fields[name].label
+            self.fields[name] = forms.ChoiceField(
+                label=label, choices=choices, required=False, show_hidden_initial=True
+            )
 
     def clean_currency(self) -> str:
         return str(self.cleaned_data["currency"].upper())
 
     def clean(self) -> None:
-        """Keep what was saved since the page was opened, and check that the settings fit together."""
+        """Check that the settings fit together."""
         super().clean()
         values = self.cleaned_data
-        for name in values.keys() - self.changed_data:
-            values[name] = getattr(self.instance, name)
         for name in DEFAULT_FIELDS:
             if values.get(name) and patterns.matches(values.get("hidden_models", ""), values[name]):
                 self.add_error(name, _("This model is hidden. Choose another."))

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from models_app.core import background, encryption
 from models_app.models import AlertChannel
+from models_app.web.admin_forms import ChangesOnlyForm
 from models_app.web.secret_fields import SecretInput
 
 from . import alerts
@@ -22,7 +23,7 @@ from . import alerts
 admin.site.index_template = "status/admin_home.html"
 
 
-class AlertChannelForm(forms.ModelForm):  # type: ignore[type-arg]
+class AlertChannelForm(ChangesOnlyForm):
     url = forms.CharField(
         label=_("Apprise URL"),
         required=False,

@@ -1,23 +1,36 @@
-"""Notice that a form would overwrite what was saved elsewhere after the form was opened.
+"""Notice that a save would overwrite what was saved elsewhere after its author last read it.
 
-The form carries a checksum of what it first showed, as `version`. After a conflict, "Replace it with mine" in
+A form or an API call carries a checksum of what was read, as `version`. After a conflict, "Replace it with mine" in
 `web/edit_conflict.html` posts the checksum of the text that it shows, as `over`.
 """
 
 import zlib
 
 from django.http import QueryDict
+from django.utils.translation import gettext as _
+
+from models_app.core.refusal import Refusal
+
+
+class EditConflict(Refusal):
+    """A save that was refused, with the text that is saved now and its version."""
+
+    def __init__(self, text: str, version: str) -> None:
+        super().__init__("conflict", _("This was changed elsewhere in the meantime. Read it again first."), 409)
+        self.text = text
+        self.version = version
 
 
 def version_of(text: str) -> str:
-    """Return the checksum that stands for a saved text in a form."""
+    """Return the checksum that stands for a saved text."""
     return f"{zlib.crc32(text.encode()):08x}"
 
 
-def find_conflict(form: QueryDict, saved: str, submitted: str) -> dict[str, str] | None:
-    """Return the saved text and its version, if the form would replace it without its user having seen it."""
-    version = version_of(saved)
-    seen = form.get("over") or form.get("version", version)
-    if seen == version or submitted == saved:
-        return None
-    return {"text": saved, "version": version}
+def posted_version(form: QueryDict) -> str | None:
+    """Return the version that the form's user has seen last."""
+    return form.get("over") or form.get("version")
+
+
+def is_conflict(seen: str | None, saved: str, submitted: str) -> bool:
+    """Return whether a save would replace a version other than `seen`. Lock the row from this check to the save."""
+    return seen not in (None, saved) and submitted != saved

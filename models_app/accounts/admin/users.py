@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as BaseUserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
@@ -16,12 +17,18 @@ from django.utils.translation import pgettext
 from models_app.accounts.deletion import delete_user_data
 from models_app.models import Conversation, Note, User
 from models_app.projects.sharing import shared_projects
+from models_app.web.admin_forms import ChangesOnlyForm
 
 from .identities import IdentityInline
 
 
+class UserForm(ChangesOnlyForm, UserChangeForm):  # type: ignore[type-arg]
+    pass
+
+
 @admin.register(User)
 class UserAdmin(BaseUserAdmin):  # type: ignore[type-arg]
+    form = UserForm
     list_display = ["username", "is_superuser", "is_active", "last_login"]
     list_filter = ["is_superuser", "is_active", "groups"]
     search_fields = ["username"]

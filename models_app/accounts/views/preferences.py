@@ -8,9 +8,9 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from models_app.conversations.instructions import clean_instructions, set_instructions
+from models_app.conversations.instructions import set_instructions
 from models_app.core.refusal import Refusal
-from models_app.web.edit_conflicts import find_conflict, version_of
+from models_app.web.edit_conflicts import EditConflict, posted_version, version_of
 from models_app.web.requests import SignedInRequest
 
 THEMES = {"": _("System"), "light": _("Light"), "dark": _("Dark")}
@@ -23,11 +23,11 @@ def preferences(request: SignedInRequest) -> HttpResponse:
     conflict = None
     if request.method == "POST":
         try:
-            conflict = find_conflict(request.POST, request.user.instructions, clean_instructions(text))
-            if not conflict:
-                set_instructions(request.user, text)
-                messages.success(request, _("Instructions saved."))
-                return redirect("preferences")
+            set_instructions(request.user, text, posted_version(request.POST))
+            messages.success(request, _("Instructions saved."))
+            return redirect("preferences")
+        except EditConflict as error:
+            conflict = error
         except Refusal as refusal:
             problem = refusal.message
     context = {

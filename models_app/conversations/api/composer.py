@@ -10,9 +10,10 @@ from ninja import Field, Router, Schema
 from models_app.conversations import composer, route, store
 from models_app.conversations.instructions import set_instructions
 from models_app.conversations.overflow import WayOut
-from models_app.conversations.schemas import FileOut, Text
+from models_app.conversations.schemas import FileOut
 from models_app.models import Conversation
 from models_app.turns import planning
+from models_app.web.edit_conflicts import version_of
 from models_app.web.requests import SignedInRequest
 from models_app.web.schemas import NullIfEmpty
 
@@ -55,6 +56,7 @@ class Composer:
 
 class ComposerOut(Schema):
     instructions: str = Field(validation_alias="conversation.instructions")
+    instructionsVersion: str
     planning: bool = Field(validation_alias="conversation.planning")
     context: ContextOut = Field(validation_alias="state.meter")
     attachments: list[FileOut]
@@ -67,23 +69,38 @@ class ComposerOut(Schema):
     waiting: QueuedPromptOut | None = Field(validation_alias="state.queued")
 
     @staticmethod
+    def resolve_instructionsVersion(source: Composer) -> str:
+        return version_of(source.conversation.instructions)
+
+    @staticmethod
     def resolve_attachments(source: Composer) -> list[dict[str, Any]]:
         return [file.part for file in source.state.files]
 
 
 class ComposerIn(Schema):
     instructions: str | None = None
+    instructionsVersion: str | None = None
     planning: bool | None = None
 
 
-@router.get("/users/me/instructions", response=Text, summary=gettext_noop("Read your personal instructions"))
-def get_personal_instructions(request: SignedInRequest) -> Text:
-    return Text(text=request.user.instructions)
+class InstructionsOut(Schema):
+    text: str
+    version: str
 
 
-@router.put("/users/me/instructions", response=Text, summary=gettext_noop("Set your personal instructions"))
-def set_personal_instructions(request: SignedInRequest, body: Text) -> Text:
-    set_instructions(request.user, body.text)
+class InstructionsIn(Schema):
+    text: str
+    version: str | None = None
+
+
+@router.get("/users/me/instructions", response=InstructionsOut, summary=gettext_noop("Read your personal instructions"))
+def get_personal_instructions(request: SignedInRequest) -> InstructionsOut:
+    return InstructionsOut(text=request.user.instructions, version=version_of(request.user.instructions))
+
+
+@router.put("/users/me/instructions", response=InstructionsOut, summary=gettext_noop("Set your personal instructions"))
+def set_personal_instructions(request: SignedInRequest, body: InstructionsIn) -> InstructionsOut:
+    set_instructions(request.user, body.text, body.version)
     return get_personal_instructions(request)
 
 
@@ -105,7 +122,7 @@ def get_composer(request: SignedInRequest, id: UUID) -> Composer:
 def set_composer(request: SignedInRequest, id: UUID, body: ComposerIn) -> Composer:
     conversation = store.get_owned(request.user, id)
     if body.instructions is not None:
-        set_instructions(conversation, body.instructions)
+        set_instructions(conversation, body.instructions, body.instructionsVersion)
     if body.planning is not None:
         planning.set_planning(conversation, body.planning)
     return get_composer(request, id)

@@ -10,9 +10,9 @@ from django.urls import path
 from django.views.generic import TemplateView
 
 from models_app.conversations import composer, store
-from models_app.conversations.instructions import clean_instructions, set_instructions
+from models_app.conversations.instructions import set_instructions
 from models_app.conversations.route import resolve
-from models_app.web.edit_conflicts import find_conflict, version_of
+from models_app.web.edit_conflicts import EditConflict, posted_version, version_of
 from models_app.web.requests import SignedInRequest
 from models_app.web.responses import close_dialog
 
@@ -43,10 +43,10 @@ def conversation_instructions(request: SignedInRequest, conversation_id: UUID) -
     if request.method != "POST":
         context = {"conversation": conversation, "version": version_of(conversation.instructions)}
         return render(request, "conversations/instructions.html", context)
-    text = clean_instructions(request.POST.get("instructions", ""))
-    if conflict := find_conflict(request.POST, conversation.instructions, text):
+    try:
+        set_instructions(conversation, request.POST.get("instructions", ""), posted_version(request.POST))
+    except EditConflict as conflict:
         return render(request, "web/edit_conflict.html", {"conflict": conflict}, status=422)
-    set_instructions(conversation, text)
     return close_dialog()
 
 

@@ -15,6 +15,7 @@ from models_app.models import Model
 from models_app.providers import fact_labels
 from models_app.providers.fact_labels import LABELS
 from models_app.providers.facts import sourced
+from models_app.web.admin_forms import ChangesOnlyForm
 from models_app.wire.types import Json
 
 NO_OVERRIDE = [("", _("No override"))]
@@ -52,7 +53,7 @@ def _price_field(name: str) -> forms.Field:
     return forms.FloatField(label=label, min_value=0, required=False)
 
 
-class OverridesForm(forms.ModelForm):  # type: ignore[type-arg]
+class OverridesForm(ChangesOnlyForm):
     """Override a model's facts. An empty field overrides nothing, and the decision exam cannot be overridden."""
 
     tools = forms.TypedChoiceField(

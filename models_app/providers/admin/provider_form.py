@@ -15,6 +15,7 @@ from models_app.providers.editing import changes_server, clean_base_url, validat
 from models_app.providers.extra_headers import headers_of, parse_headers
 from models_app.providers.presets import PRESETS, preset_of
 from models_app.providers.targets import endpoint_of
+from models_app.web.admin_forms import ChangesOnlyForm
 from models_app.web.secret_fields import SecretInput, SecretTextarea
 
 DIALECT_NAMES = {
@@ -29,7 +30,7 @@ PRESET_NAMES = {preset.id: preset.name for preset in PRESETS.values()} | {
 }
 
 
-class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
+class ProviderForm(ChangesOnlyForm):
     """Edit a provider. Its key and headers can be replaced or removed, but are never shown."""
 
     preset = forms.ChoiceField(

@@ -15,12 +15,13 @@ from django.utils.translation import gettext_lazy as _
 from models_app.core import encryption
 from models_app.models import ToolServer
 from models_app.tools.toolboxes import NOTES
+from models_app.web.admin_forms import ChangesOnlyForm
 from models_app.web.secret_fields import SecretTextarea
 
 SECRET_LINE = re.compile(r"""(?:export\s+)?(?P<name>[A-Za-z_][\w-]*)\s*[:=]\s*(["']?)(?P<value>.+)\2""", re.ASCII)
 
 
-class ToolServerForm(forms.ModelForm):  # type: ignore[type-arg]
+class ToolServerForm(ChangesOnlyForm):
     """Edit a tool server. Its secrets can be replaced or removed, but are never shown."""
 
     secrets = forms.CharField(
