@@ -33,21 +33,26 @@ def _searchable_text(message: Message) -> str:
     return " ".join([*file_names, message.text])
 
 
-def index(user_id: int, messages: list[Message]) -> None:
-    """Add these saved messages to the search index."""
+def _title_entry(conversation: Conversation) -> SearchEntry:
+    terms = terms_of(conversation.title)
+    return SearchEntry(user_id=conversation.user_id, conversation_id=conversation.pk, terms=terms)
+
+
+def index(user_id: int, messages: list[Message], new_conversation: Conversation | None = None) -> None:
+    """Add these saved messages to the search index, and with them the title of a conversation that is new."""
+    entries = [_title_entry(new_conversation)] if new_conversation else []
     for message in messages:
         if terms := terms_of(_searchable_text(message)):
             owners = {"user_id": user_id, "conversation_id": message.conversation_id}
-            SearchEntry.objects.create(**owners, message_id=message.pk, terms=terms)
+            entries.append(SearchEntry(**owners, message_id=message.pk, terms=terms))
+    SearchEntry.objects.bulk_create(entries)
 
 
 @transaction.atomic
 def index_title(conversation: Conversation) -> None:
     """Replace the title in the search index. A title that is just a prompt's first line needs no entry."""
     SearchEntry.objects.filter(conversation=conversation, message_id=None).delete()
-    SearchEntry.objects.create(
-        user_id=conversation.user_id, conversation=conversation, terms=terms_of(conversation.title)
-    )
+    _title_entry(conversation).save()
 
 
 def find(user_id: int, query: str) -> list[ConversationMatch]:

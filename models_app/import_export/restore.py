@@ -1,7 +1,8 @@
 """Restoring a site from the zip file that backup.py writes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import BooleanField, CharField, FloatField, IntegerField, Model, TextField
+from django.db.models import BooleanField, CharField, FloatField, IntegerField, JSONField, Model, TextField
 from django.utils.translation import gettext as _
 
 from models_app.core.refusal import Refusal
@@ -110,20 +111,21 @@ def _insert(cursor: Any, model: type[Model], columns: list[str], rows: Iterable[
     by_name = {field.attname: field for field in model._meta.fields}
     fields = [by_name[name] for name in columns]
     quote = connection.ops.quote_name
-    field_types = [getattr(field, "target_field", field) for field in fields]
-    converted = [
-        (index, field_type)
-        for index, field_type in enumerate(field_types)
-        if not isinstance(field_type, UNCONVERTED_FIELDS)
-    ]
-
-    def to_database(row: list[Any]) -> list[Any]:
-        for index, field_type in converted:
-            if row[index] is not None:
-                row[index] = field_type.get_db_prep_save(field_type.to_python(row[index]), cursor.db)
-        return row
-
+    by_column = zip(fields, zip(*rows, strict=True), strict=True)
+    converted = [_to_database(getattr(field, "target_field", field), values, cursor.db) for field, values in by_column]
     names = ", ".join(quote(str(field.column)) for field in fields)
     placeholders = ", ".join(["%s"] * len(fields))
     sql = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({placeholders})"
-    cursor.executemany(sql, list(map(to_database, rows)))
+    cursor.executemany(sql, list(zip(*converted, strict=True)))
+
+
+def _to_database(field: Any, values: Sequence[Any], database: Any) -> Iterable[Any]:
+    """Return a column's values in the form that the database stores."""
+    if isinstance(field, UNCONVERTED_FIELDS):
+        return values
+
+    def convert(value: Any) -> Any:
+        return field.get_db_prep_save(field.to_python(value), database)
+
+    convert_once = convert if isinstance(field, JSONField) else cache(convert)  # Ids and dates repeat.
+    return [None if value is None else convert_once(value) for value in values]

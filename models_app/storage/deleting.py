@@ -64,14 +64,14 @@ def _with_dependents(rows: QuerySet[Any]) -> Iterator[Row]:
         and relation.on_delete in (models.CASCADE, models.DO_NOTHING)
         and relation.field.model is not model
     ]
-    ids = list(rows.order_by("-pk").values_list("pk", flat=True))
-    for start in range(0, len(ids), BATCH_ROWS):
-        batch_ids = ids[start : start + BATCH_ROWS]
+    sizes = list(rows.order_by("-pk").values_list("pk", _size_expression(model)))
+    for start in range(0, len(sizes), BATCH_ROWS):
+        batch = [Row(model, pk, size) for pk, size in sizes[start : start + BATCH_ROWS]]
+        batch_ids = [row.pk for row in batch]
         for relation in relations:
             referring = relation.field.model._base_manager.filter(**{f"{relation.field.name}__in": batch_ids})
             yield from _with_dependents(referring)
-        sizes = model._base_manager.filter(pk__in=batch_ids).order_by("-pk").values_list("pk", _size_expression(model))
-        yield from (Row(model, pk, size) for pk, size in sizes)
+        yield from batch
 
 
 def _size_expression(model: type[Model]) -> models.Expression:

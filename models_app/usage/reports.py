@@ -1,8 +1,11 @@
 """Reading the ledger's totals."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import QuerySet, Sum
@@ -16,7 +19,6 @@ from .ledger import COUNTS, Tally, flush
 
 DEFAULT_DAYS = 30
 MAX_DAYS = 366
-USER = "user__username"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +34,24 @@ class Period:
         return [self.start + timedelta(days) for days in range((self.end - self.start).days + 1)]
 
     def by(self, *columns: str) -> dict[tuple[Any, ...], Tally]:
-        """Return the totals grouped and sorted by these columns, which may be "day", "model" and USER."""
-        days = {"day__range": (self.start, self.end)}
-        if self.user:
-            return _sums(DailyUsage.objects.filter(user=self.user, **days), *columns)
-        table = DailyUsage if USER in columns else SiteUsage
-        return _sums(table.objects.filter(**days), *columns)
+        """Return the totals grouped and sorted by these columns, which may be "day" and "model"."""
+        rows = DailyUsage.objects.filter(user=self.user) if self.user else SiteUsage.objects.all()
+        return _sums(rows.filter(day__range=(self.start, self.end)), *columns)
+
+    def rows(self) -> Iterator[tuple[date, str | None, str, Tally]]:
+        """Yield each day, username and model in order, with its total.
+
+        Only probes and deleted accounts, which have no name, can have several rows to add. So this does without
+        GROUP BY, which would double the time of a long report.
+        """
+        stored = DailyUsage.objects.filter(user=self.user) if self.user else DailyUsage.objects.all()
+        columns = ("day", "user__username", "model")
+        rows = stored.filter(day__range=(self.start, self.end)).order_by(*columns).values_list(*columns, *COUNTS)
+        for (day, username, model), (first, *others) in groupby(rows, itemgetter(0, 1, 2)):
+            total = Tally(*first[3:])
+            for other in others:
+                total += Tally(*other[3:])
+            yield day, username, model, total
 
     def by_user(self) -> dict[int | None, Tally]:
         """Return everyone's totals by user ID. Whole months are read from the monthly totals, which are far fewer."""

@@ -166,7 +166,7 @@ def export(request: SignedInRequest) -> HttpResponse:
     names = [_day_heading(), _("User"), _("Model"), _("Calls"), _("Tokens in"), _("Tokens out"), _("From cache")]
     cost_heading = _("Known cost (%(currency)s)") % {"currency": site_settings().currency}
     writer.writerow([*names, cost_heading, _("Calls with no token count"), _("Calls of unknown cost")])
-    for (day, user, model), usage in period.by("day", reports.USER, "model").items():
+    for day, user, model, usage in period.rows():
         tokens = [unknown] * 3 if usage.uncounted == usage.calls else [usage.input, usage.output, usage.cache_read]
         cost = unknown if usage.unpriced and not usage.cost else round(currency.convert(usage.cost), 10)
         writer.writerow(

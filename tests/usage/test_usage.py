@@ -13,6 +13,7 @@ from models_app.models import Call, DailyUsage, Message, Model, Route, User
 from models_app.providers import calls
 from models_app.providers.targets import target_of
 from models_app.usage import ledger
+from models_app.usage.api import UsageOut
 from models_app.usage.formatting import cost_label, money, stats_line
 from models_app.wire.types import Usage
 from tests.fakes.provider import answer, error, event, tool_calls
@@ -123,6 +124,23 @@ def test_only_an_admin_sees_others_and_the_export_holds_no_formula(sdk, user, pa
         ["'@小明", "'=1+1/<b>", "1", "10", "5", "0", "未知", "0", "1"],
         ["ada", "lab/alpha", "1", "未知", "未知", "未知", "未知", "1", "1"],
     ]
+
+
+def test_deleted_accounts_share_a_row_and_the_report_has_its_documented_shape(user, admin_pages):
+    day = date(2026, 3, 2)
+    DailyUsage.objects.bulk_create(
+        DailyUsage(user=owner, day=day, model=model, calls=1, input=tokens, cost=0.25)
+        for owner, model, tokens in [(None, "lab/a", 1), (None, "lab/b", 2), (user, "lab/a", 4), (None, "lab/a", 8)]
+    )
+    report = admin_pages.get(f"/api/usage?everyone=true&start={day}&end={day}").json()
+    assert UsageOut.model_validate(report).model_dump(mode="json") == report
+    assert len(report["rows"]) == 3
+    assert {(row["user"], row["model"]): (row["calls"], row["inputTokens"]) for row in report["rows"]} == {
+        (None, "lab/a"): (2, 9),
+        (None, "lab/b"): (1, 2),
+        ("ada", "lab/a"): (1, 4),
+    }
+    assert (report["total"]["inputTokens"], report["total"]["cost"]) == (15, 1)
 
 
 def test_a_range_includes_both_ends_and_takes_no_more_queries(sdk, user, pages):

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from uuid import UUID, uuid5
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
 from models_app.capabilities.jobs import JOBS
 from models_app.conversations import attachments, renditions, search, titles
 from models_app.conversations.instructions import MAX_INSTRUCTIONS
+from models_app.core.prepared import prepared
 from models_app.documents.errors import Unreadable
 from models_app.models import Attachment, Conversation, Import, Message, Note, Project, Route, Slot, User
 from models_app.notes import editing
@@ -27,6 +28,16 @@ Identity = tuple[int | None, str, int]
 
 def _stored_route(route: export_format.Route | None) -> dict[str, str | None] | None:
     return Route(**route).dump() if route else None
+
+
+@prepared
+def _with_id(user_id: int, conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(user=user_id, pk=conversation_id)
+
+
+@prepared
+def _imported_as(user_id: int, origin: str) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(user=user_id, origin=origin)
 
 
 def _identity(message: Message) -> Identity:
@@ -45,6 +56,19 @@ def _messages_by_identity(conversation: Conversation) -> dict[Identity, list[Mes
 def _weight(message: Message) -> int:
     """Return how much of a batch a message takes up. An attachment fills a batch by itself."""
     return ROW_WEIGHT + sum(BATCH_WEIGHT if "mime" in part else len(part.get("text", "")) for part in message.parts)
+
+
+def _insert(messages: list[Message]) -> None:
+    """Insert messages together, and then link those whose parents are among them, and so had no id before."""
+    links = [(message, message.parent) for message in messages if message.parent and not message.parent.pk]
+    for message, _parent in links:
+        message.parent = None
+    Message.objects.bulk_create(messages)
+    for message, parent in links:
+        message.parent = parent
+    with connection.cursor() as cursor:  # The ORM's bulk_update takes as long as saving each message alone.
+        sql = f"UPDATE {Message._meta.db_table} SET parent_id = %s WHERE id = %s"
+        cursor.executemany(sql, [(parent.pk, message.pk) for message, parent in links])
 
 
 def _keep_in_parts(conversation: Conversation, chat: export_format.Chat) -> None:
@@ -161,11 +185,10 @@ class Saver:
 
     def _find_existing(self, origin: str) -> Conversation | None:
         """Return the conversation that this one was imported as before, or that it was exported from."""
-        own = Conversation.objects.filter(user=self.user_id)
         with suppress(ValueError):
-            if conversation := own.filter(pk=UUID(origin.removeprefix("capsite:"))).first():
-                return conversation
-        return next(iter(own.filter(origin=origin)), None)
+            if exported := _with_id(self.user_id, UUID(origin.removeprefix("capsite:"))):
+                return exported[0]
+        return next(iter(_imported_as(self.user_id, origin)), None)
 
     def _save_chat(self, chat: export_format.Chat) -> Iterator[None]:
         """Save the messages that are not stored yet, yielding after each batch."""
@@ -218,16 +241,16 @@ class Saver:
     ) -> None:
         """Save some messages in one transaction, and the conversation too if it is new."""
         self.job.hold()
-        if conversation._state.adding:
+        is_new = conversation._state.adding
+        if is_new:
             conversation.title = conversation.title or titles.first_line(batch[0].text) or "…"
             conversation.save(force_insert=True)
-            search.index_title(conversation)
         for message in batch:
             message.parts = [
                 self._save_attachment(conversation, part) if "mime" in part else part for part in message.parts
             ]
-            message.save()
-        search.index(self.user_id, batch)
+        _insert(batch)
+        search.index(self.user_id, batch, conversation if is_new else None)
         # If the conversation has gone on here since the export, its current branch stays.
         idle = Conversation.objects.filter(pk=conversation.pk, updated_at__lte=chat.updated_at)
         if conversation.leaf_id is not None:

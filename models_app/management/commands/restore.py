@@ -1,5 +1,6 @@
 """`capsite restore`: load a backup into an empty site."""
 
+import gc
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -19,5 +20,6 @@ class Command(CapsiteCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> str:
         lock_home()  # A running server would go on encrypting keys with the secret that this replaces.
+        gc.set_threshold(100_000)  # At its usual pace, the collector would take a tenth of the time, and find little.
         restore(file)
         return gettext("Restored. Start the site with capsite serve.")
