@@ -3,21 +3,33 @@
 from datetime import date, timedelta
 
 from django.contrib import admin
+from django.contrib.contenttypes.models import ContentType
 from django.urls import reverse
 
-from models_app.models import Invitation, Token, User
+from models_app.models import Invitation, Model, Provider, Token, User
+from models_app.providers import builtin_provider
 from models_app.turns.views.stream import TabState
 from tests.bench.accounts import addresses
 from tests.bench.wide.timing import Visitor
 from tests.bench.zipf import ENGLISH
 
+# The admin cannot delete these, so it is timed on other rows.
+BUILT_IN = {Provider: {"pk": builtin_provider.ID}, Model: {"provider": builtin_provider.ID}}
+ALWAYS_REFUSED = [
+    "/admin/autocomplete/",
+    "/admin/models_app/sitesettings/add/",
+    "/admin/models_app/sitesettings/1/delete/",
+    "/api/",
+]
+
 
 def admin_addresses():
-    yield "/admin/jsi18n/"
+    yield from (f"/admin/{page}/" for page in ("jsi18n", "login", "password_change", "password_change/done"))
     for model in admin.site._registry:
-        name, row = f"admin:{model._meta.app_label}_{model._meta.model_name}", model.objects.order_by("pk").first()
+        name, rows = f"admin:{model._meta.app_label}_{model._meta.model_name}", model.objects.order_by("pk")
         yield from (reverse(f"{name}_{page}") for page in ("changelist", "add"))
-        if row:
+        if row := rows.exclude(**BUILT_IN.get(model, {})).first():
+            yield f"{reverse(f'{name}_changelist')}{row.pk}/"
             yield from (reverse(f"{name}_{page}", args=[row.pk]) for page in ("change", "history", "delete"))
 
 
@@ -27,7 +39,12 @@ def read_everything(timings, user):
         pages.get(address, route.partition(", ")[2])
     root = Visitor(timings, User.objects.get(username="root"))
     for address in [*admin_addresses(), "/admin/models_app/", f"/admin/models_app/user/{user.pk}/password/"]:
-        root.get(address)
+        if address not in ALWAYS_REFUSED:
+            root.get(address)
+    pages.get(f"/admin/r/{ContentType.objects.get_for_model(chat).pk}/{chat.pk}/")
+    for address in ALWAYS_REFUSED:
+        root.send("GET", address, note="refused", times=3, refused=True)
+    root.post("/admin/logout/")
 
     year, word = date.today() - timedelta(364), ENGLISH[50].strip()
     for address in ("/settings/usage", "/settings/usage.csv", "/api/usage"):
@@ -50,6 +67,7 @@ def read_everything(timings, user):
     program = Visitor(timings, None, authorization=f"Bearer {Token.issue(user, 'reads')}")
     for address in ("/v1/models", "/v1/models/lab/alpha", "/metrics"):
         program.get(address)
+    program.send("GET", "/v1/unknown", note="refused", times=3, refused=True)
     stranger = Visitor(timings, None)
     stranger.get("/login", "signed out")
     stranger.get(f"/join/{Invitation(label='Lin').issue()}")

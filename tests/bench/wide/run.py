@@ -1,8 +1,8 @@
 """Times the pages, API calls and commands of a small site and a large one: python -m tests.bench.wide FOLDER
 
 FOLDER keeps the two SQLite databases between runs, and each run works on a copy. Figures are CPU time, the best of 3;
-what is slow or cannot be repeated runs once. A turn includes the fake provider's work. The end of the output lists the
-URLs and commands that were not timed.
+what is slow or cannot be repeated runs once. A request includes the work of the fakes that it calls, and signing in
+uses the tests' quick password hash. The end of the output lists any URLs and commands that were not timed.
 """
 
 # ruff: noqa: E402
@@ -34,7 +34,7 @@ from models_app.notes import vectors
 from models_app.providers import builtin_provider
 from models_app.storage.deleting import prepare
 from tests.bench.accounts import add_provider, seed
-from tests.bench.wide import reads, writes
+from tests.bench.wide import flows, reads, writes
 from tests.bench.wide.site import add_site
 from tests.bench.wide.timing import Timings
 from tests.bench.zipf import ENGLISH
@@ -45,7 +45,7 @@ from tests.helpers import Installation
 
 # The account's conversations, the messages in its longest, and the site's other users.
 SIZES = {"small": (10, 4, 4), "large": (10_000, 500, 1000)}
-PARTS = ["reads", "writes", "commands", "deleting"]
+PARTS = ["reads", "writes", "flows", "commands", "deleting"]
 
 
 def respond(fake, seen):
@@ -123,6 +123,8 @@ def time_site(options, size):
             reads.read_everything(timings, user)
         if "writes" in parts:
             writes.write_everything(timings, user)
+        if "flows" in parts:
+            flows.follow_everything(timings, fresh_account(kept, fake))
         if "commands" in parts:
             run_commands(timings)
         if "deleting" in parts:

@@ -92,7 +92,8 @@ class Visitor:
         if user:
             self.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
 
-    def send(self, method, address, data=None, note="", times=1, as_form=False):
+    def send(self, method, address, data=None, note="", times=1, as_form=False, read=drain, then=None, refused=False):
+        """`read` takes a stream, `then` waits for work in the background, and `refused` times a refusal."""
         route = f"{method} {route_name(resolve(urlsplit(address).path).route)}"
         name = f"{route}, {note}" if note else route
         is_json = method != "GET" and address.startswith(("/api/", "/v1/")) and not as_form
@@ -104,16 +105,19 @@ class Visitor:
             if isinstance(response, DeferredResponse):
                 response = background.wait(finish(response))
             elif response.streaming:
-                background.wait(drain(response)) if response.is_async else response.getvalue()
+                background.wait(read(response)) if response.is_async else response.getvalue()
             if method != "GET":
                 background.wait(asyncio.sleep(0))  # by now a turn has begun
                 until(lambda: not live_answer.own, 120)
-            return response
+            if then:
+                then()
+            assert not refused or 400 <= response.status_code < 500, name
+            return None if refused else response
 
         if method == "GET" and not self.timings.wanted.search(name):
             return None
         response = self.timings.measure(name, work, times)
-        if response.status_code < 400:
+        if refused or response.status_code < 400:
             self.timings.reached.add(route)
         return response
 
