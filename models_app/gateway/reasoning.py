@@ -93,7 +93,7 @@ def _key_of(message: Message) -> str:
 
 def _rebuild(parts: list[Part], key: str, packed: list[Json]) -> list[Part]:
     """Return the client's text, calls and results in the reply's first order, with its reasoning, state and ids."""
-    whole = joined(part for part in parts if isinstance(part, Text))
+    whole = joined([part for part in parts if isinstance(part, Text)])
     text = whole.text
     thoughts = (part for part in parts if isinstance(part, Reasoning))
     hosted = (part for part in parts if isinstance(part, HostedBlock))

@@ -1,7 +1,6 @@
 """What the parsers of clients' requests share. Each format's parser fills in one `ClientRequest`."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -176,12 +175,20 @@ class ClientRequest:
         if not (answer := self._answers.pop(call_id, None)):
             raise fields.error(id_field, Problem.NO_SUCH_CALL)
         self.answered_calls.add(call_id)
-        text = joined((part for part in content if isinstance(part, Text)), "\n")
+        texts: list[Text] = []
+        images: list[Media] = []
+        files: list[Text | Media] = []
+        for part in content:
+            if isinstance(part, Text):
+                texts.append(part)
+            elif part.mime.startswith("image/"):
+                images.append(part)
+            else:
+                files.append(part)
+        text = joined(texts, "\n")
         unknown = tuple(each._replace(place="text") for each in text.unknown)
-        files = [part for part in content if isinstance(part, Media)]
-        images = [file for file in files if file.mime.startswith("image/")]
-        answer.parts.append(ToolResult(call_id, text.text, is_error, images, unknown=unknown))
-        self.add_prompt([file for file in files if not file.mime.startswith("image/")])
+        answer.parts.append(ToolResult(call_id, text.text, is_error, images, unknown))
+        self.add_prompt(files)
         self._latest = answer.parts
 
     def keep_unknown(self, unknown: tuple[UnknownFields, ...]) -> None:
@@ -213,11 +220,12 @@ class ClientRequest:
         self.request = request if names else replace(request, tool_choice=None, parallel_calls=None)
 
 
-def joined(texts: Iterable[Text], separator: str = "") -> Text:
-    """Return the texts as one, which has the unknown fields of them all."""
-    parts = list(texts)
-    unknown = tuple(each for part in parts for each in part.unknown)
-    return Text(separator.join([part.text for part in parts]), None, unknown)
+def joined(texts: list[Text], separator: str = "") -> Text:
+    """Return a client's texts as one, which has the unknown fields of them all."""
+    if len(texts) == 1:
+        return texts[0]
+    unknown = tuple(each for part in texts for each in part.unknown)
+    return Text(separator.join([part.text for part in texts]), None, unknown)
 
 
 def inline_media(fields: Fields, name: str, filename: str = "") -> Media:

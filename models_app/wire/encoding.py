@@ -63,7 +63,8 @@ def with_unknown(encoded: Json, place: Place, *parts: Part) -> Json:
 
 
 def has_unknown(place: Place, parts: Iterable[Part]) -> bool:
-    return any(unknown.place == place for part in parts for unknown in part.unknown)
+    """Return whether any of the parts has unknown fields in that place."""
+    return place in [unknown.place for part in parts for unknown in part.unknown]
 
 
 def text_content(text: str, place: Place, *parts: Part, block_type: str = "text") -> str | list[Json]:

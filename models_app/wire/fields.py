@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from .types import Json, Place, UnknownFields
+from .types import Json, Place, Text, UnknownFields
 
 T = TypeVar("T")
 
@@ -70,16 +71,25 @@ class Fields:
         """Return a field of this type, or None if it is absent or null."""
         value = self.unread.pop(name, None)
         if value is not None and type(value) is not kind:
-            raise self.error(name, Problem.INVALID, TYPE_NAMES[kind])
+            raise self._not_a(kind, name, value)
         return value
 
     def require(self, name: str, kind: type[T]) -> T:
-        value = self.get(name, kind)
-        if value is None:
-            raise self.error(name, Problem.MISSING)
+        value = self.unread.pop(name, None)
+        if type(value) is not kind:
+            raise self._not_a(kind, name, value)
         return value
 
+    def _not_a(self, kind: type, name: str, value: object) -> BadRequest:
+        """Return the error for a field that is missing, or is of another type."""
+        if value is None:
+            return self.error(name, Problem.MISSING)
+        return self.error(name, Problem.INVALID, TYPE_NAMES[kind])
+
     def text(self, name: str) -> str:
+        """Return an optional string, which is empty if it is absent."""
+        if name not in self.unread:
+            return ""
         return self.get(name, str) or ""
 
     def name(self, name: str) -> str:
@@ -93,10 +103,14 @@ class Fields:
 
     def choice(self, name: str, *choices: str, default: str | None = None) -> str:
         """Return a field that has one of these values. It is required unless there is a default."""
-        value = self.require(name, str) if default is None else self.get(name, str)
-        if value is not None and value not in choices:
+        value: str | None = self.unread.pop(name, None)
+        if value is None and default is not None:
+            return default
+        if not isinstance(value, str):
+            raise self._not_a(str, name, value)
+        if value not in choices:
             raise self.error(name, Problem.INVALID, " | ".join(choices))
-        return value or default or ""
+        return value
 
     def positive(self, name: str) -> int | None:
         value = self.get(name, int)
@@ -125,11 +139,11 @@ class Fields:
         path = self.path_of(name)
         return [Fields(item, f"{path}[{index}]", self) for index, item in enumerate(self._list(name))]
 
-    def blocks(self, name: str, text_type: str) -> list["Fields"]:
-        """Return a message's content, in which a plain string stands for one block of text."""
+    def content(self, name: str, read_block: Callable[["Fields"], T]) -> list[Text | T]:
+        """Return a message's content, which is a plain string or a list of blocks."""
         if self.has(name, str):
-            return [Fields({"type": text_type, "text": self.text(name)}, self.path_of(name), self)]
-        return self.children(name)
+            return [Text(self.unread.pop(name))]
+        return [read_block(block) for block in self.children(name)]
 
     def _list(self, name: str) -> list[Any]:
         items = self.get(name, list) or []
@@ -145,7 +159,7 @@ class Fields:
     def omit(self, *names: str) -> None:
         """Leave out these hints, and name those that are present. One within a list is named without its place."""
         for name in names:
-            if self.unread.pop(name, None) not in EMPTY:
+            if name in self.unread and self.unread.pop(name) not in EMPTY:
                 self.omitted[re.sub(r"^.*\]\.", "", self.path_of(name))] = None
 
     def refuse(self, *names: str, problem: Problem = Problem.UNSUPPORTED) -> None:

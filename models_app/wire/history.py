@@ -47,8 +47,8 @@ def build_steps(
                 _add_as_text(steps, step)
             elif step.results or any(map(_says_something, step.parts)):
                 steps.append(step)
-                if not results_hold_images:
-                    _add_prompt(steps, _labelled_images(step))
+                if not results_hold_images and (images := _labelled_images(step)):
+                    _add_prompt(steps, images)
     return steps
 
 

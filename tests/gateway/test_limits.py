@@ -29,6 +29,7 @@ def test_too_many_messages_or_blocks(gateway, lab, fake, monkeypatch, route):
     too_long = refusal(ask(gateway, route, **{history: [prompt] * 20_001}), fake)
     assert too_long.startswith(f"{history}: This is over the limit of 20000")
     monkeypatch.setattr(fields, "MAX_OBJECTS", 100)
+    prompt["content"] = [{"type": "input_text" if route == "responses" else "text", "text": "Hi"}]
     assert "over the limit of 100" in refusal(ask(gateway, route, **{history: [prompt] * 60}), fake)
 
 

@@ -49,27 +49,28 @@ def _read_message(client: ClientRequest, message: Fields) -> None:
     role = message.choice("role", "system", "developer", "user", "assistant", "tool")
     message.omit("cache_control")
     speaker = message.text("name")
-    blocks = message.blocks("content", "text")
     if role == "tool":
-        client.add_result(message, "tool_call_id", [_read_block(block) for block in blocks])
+        client.add_result(message, "tool_call_id", message.content("content", _read_block))
         return
     label = [Text(f"[{speaker}]")] if speaker else []
     if role == "user":
-        client.add_prompt([*label, *map(_read_block, blocks)])
+        client.add_prompt([*label, *message.content("content", _read_block)])
     elif role == "assistant":
-        _read_answer(client, message, joined([*label, *map(_read_text, blocks), Text(message.text("refusal"))]))
+        _read_answer(client, message, label + message.content("content", _read_text))
     else:
-        client.add_system([*label, *map(_read_text, blocks)])
+        client.add_system(label + message.content("content", _read_text))
 
 
-def _read_answer(client: ClientRequest, message: Fields, text: Text) -> None:
+def _read_answer(client: ClientRequest, message: Fields, texts: list[Text]) -> None:
+    if refusal := message.text("refusal"):
+        texts.append(Text(refusal))
     message.skip("annotations", "parsed")
     message.refuse("audio", "function_call")
     message.omit("reasoning_details", "extra_content")
     reasoning = [message.text("reasoning_content"), message.text("reasoning")]
     if any(reasoning):
         client.add_output(Reasoning(max(reasoning, key=len)))
-    if text.text:
+    if (text := joined(texts)).text:
         client.add_output(text)
     for call in message.children("tool_calls"):
         call.choice("type", "function", default="function")

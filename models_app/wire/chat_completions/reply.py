@@ -58,7 +58,7 @@ class ChatDecoder(Decoder):
         self.details.read(event)
         if event.get("citations"):
             self.details.leave_out("citations")
-        if usage := event.get("usage") or dig(event, "x_groq", "usage"):
+        if usage := event.get("usage") or ("x_groq" in event and dig(event, "x_groq", "usage")):
             self._read_usage(usage)
         if not (choices := event.get("choices")):
             return
@@ -71,13 +71,16 @@ class ChatDecoder(Decoder):
             self._read_message(choice["message"])
         if choice.get("error"):
             raise classify(200, {}, json.dumps({"error": choice["error"]}).encode())
-        if reason := string(choice.get("finish_reason")).lower():
-            if reason == CONTEXT_FULL and not self.text.pieces:
-                self.failure = ModelError(Code.OVERFLOW, f"finish_reason: {reason}")
-            elif reason in FAILED_FINISH_REASONS:
-                self.failure = ModelError(FAILED_FINISH_REASONS[reason], f"finish_reason: {reason}")
-            elif self.finish != "length":
-                self.finish = "length" if reason in TRUNCATED_FINISH_REASONS else "stop"
+        if reason := choice.get("finish_reason"):
+            self._read_finish(string(reason).lower())
+
+    def _read_finish(self, reason: str) -> None:
+        if reason == CONTEXT_FULL and not self.text.pieces:
+            self.failure = ModelError(Code.OVERFLOW, f"finish_reason: {reason}")
+        elif reason in FAILED_FINISH_REASONS:
+            self.failure = ModelError(FAILED_FINISH_REASONS[reason], f"finish_reason: {reason}")
+        elif self.finish != "length":
+            self.finish = "length" if reason in TRUNCATED_FINISH_REASONS else "stop"
 
     def read_unstreamed(self, body: Json) -> None:
         if not body["choices"]:

@@ -100,19 +100,26 @@ def _encode_part(part: Text | Media) -> Json:
 
 
 def _encode_answer(step: Round, facts: Facts, default_field: str) -> Json:
-    """Return an assistant message, with its reasoning in the form that the model wants back."""
+    """Return an assistant message."""
     texts = [part for part in step.parts if isinstance(part, Text)]
-    content = "".join(part.text for part in texts)
-    message: Json = {"role": "assistant", "content": content}
+    message: Json = {"role": "assistant", "content": "".join([part.text for part in texts])}
     if step.results:
         message["tool_calls"] = [_encode_call(call) for call, _ in step.results]
-    reasoning_parts = [part for part in step.parts if isinstance(part, Reasoning)]
-    text = "".join(part.text for part in reasoning_parts)
-    state = {key: value for part in reasoning_parts for key, value in (part.state or {}).items()}
+    reasoning = [part for part in step.parts if isinstance(part, Reasoning)]
+    if reasoning or facts.reasoning_passback == "string":  # DeepSeek wants the field even when it is empty.
+        _add_reasoning(message, reasoning, facts, default_field)
+    message["content"] = text_content(message["content"], "block", *texts)
+    return with_unknown(message, "message", *step.parts)
+
+
+def _add_reasoning(message: Json, parts: list[Reasoning], facts: Facts, default_field: str) -> None:
+    """Add reasoning to an assistant message, in the form that the model wants back."""
+    text = "".join(part.text for part in parts)
+    state = {key: value for part in parts for key, value in (part.state or {}).items()}
     field = state.get("field")  # This is where the reasoning arrived. "content" means in <think> tags.
     details = state.get("details", [])
     match facts.reasoning_passback:
-        case "string":  # DeepSeek wants the field on every answer, even when it is empty.
+        case "string":
             message[field if field and field != "content" else default_field] = text
         case "details_array" if text and not details:
             details = [{"type": "reasoning.text", "text": text}]
@@ -123,12 +130,12 @@ def _encode_answer(step: Round, facts: Facts, default_field: str) -> Json:
     signed = any(detail.get("signature") or detail.get("data") for detail in details)
     if details and (signed or facts.reasoning_passback in (None, "details_array")):
         message["reasoning_details"] = details
-    message["content"] = text_content(message["content"], "block", *texts)
-    return with_unknown(message | without_empty(extra_content=state.get("extra_content")), "message", *step.parts)
+    if extra := state.get("extra_content"):
+        message["extra_content"] = extra
 
 
 def _encode_call(call: ToolCall) -> Json:
-    function = {"name": call.name, "arguments": call.arguments}
-    extra = (call.state or {}).get("extra_content")
-    encoded = without_empty(id=call.id, type="function", function=function, extra_content=extra)
+    encoded = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+    if call.state and (extra := call.state.get("extra_content")):
+        encoded["extra_content"] = extra
     return with_unknown(encoded, "block", call)

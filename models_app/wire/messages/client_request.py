@@ -18,7 +18,7 @@ HOSTED_TOOLS = ("web_search", "web_fetch", "bash_", "text_editor_", "computer_",
 def parse(body: Fields) -> ClientRequest:
     """Read the body of POST /v1/messages."""
     client = ClientRequest(body)
-    client.add_system([_read_text(block) for block in body.blocks("system", "text")])
+    client.add_system(body.content("system", _read_text))
     loaded_tools: set[str] = set()
     for message in body.children("messages"):
         _read_message(client, message, loaded_tools)
@@ -46,20 +46,26 @@ def parse(body: Fields) -> ClientRequest:
 
 def _read_message(client: ClientRequest, message: Fields, loaded_tools: set[str]) -> None:
     role = message.choice("role", "user", "assistant", "system")
-    blocks = message.blocks("content", "text")
     if role == "system":
-        client.add_system([_read_text(block) for block in blocks])
-        return
-    for block in blocks:
-        block.omit("cache_control")
-        kind = block.unread.get("type")
-        if role == "user":
-            _read_user_block(client, block, loaded_tools)
-        elif is_hosted_block(kind):
-            client.add_hosted_block(block, block.text("type"))
-        else:
-            client.add_output(_read_answer_block(block))
-        client.keep_unknown(block.pass_through("block"))
+        client.add_system(message.content("content", _read_text))
+    elif message.has("content", str) and role == "user":
+        client.add_prompt([Text(message.text("content"))])
+    elif message.has("content", str):
+        client.add_output(Text(message.text("content")))
+    else:
+        for block in message.children("content"):
+            _read_block(client, block, role, loaded_tools)
+
+
+def _read_block(client: ClientRequest, block: Fields, role: str, loaded_tools: set[str]) -> None:
+    block.omit("cache_control")
+    if role == "user":
+        _read_user_block(client, block, loaded_tools)
+    elif is_hosted_block(block.unread.get("type")):
+        client.add_hosted_block(block, block.text("type"))
+    else:
+        client.add_output(_read_answer_block(block))
+    client.keep_unknown(block.pass_through("block"))
 
 
 def _keeps_everything(context_management: object) -> bool:
@@ -109,19 +115,21 @@ def _read_user_block(client: ClientRequest, block: Fields, loaded_tools: set[str
     if kind != "tool_result":
         client.add_prompt(_read_content(block, kind))
         return
-    content: list[Text | Media] = []
-    for inner in block.blocks("content", "text"):
-        inner.omit("cache_control")
-        kind = inner.choice("type", *PROMPT_BLOCKS, "tool_reference")
-        if kind == "tool_reference":
-            name = inner.name("tool_name")
-            loaded_tools.add(name)
-            content.append(
-                Text(f"The tool {ClientTool(name).alias} is now available.", None, inner.pass_through("block"))
-            )
-        else:
-            content += _read_content(inner, kind)
+    if block.has("content", str):
+        content: list[Text | Media] = [Text(block.text("content"))]
+    else:
+        content = [part for inner in block.children("content") for part in _read_result_block(inner, loaded_tools)]
     client.add_result(block, "tool_use_id", content, bool(block.get("is_error", bool)))
+
+
+def _read_result_block(block: Fields, loaded_tools: set[str]) -> list[Text | Media]:
+    block.omit("cache_control")
+    kind = block.choice("type", *PROMPT_BLOCKS, "tool_reference")
+    if kind != "tool_reference":
+        return _read_content(block, kind)
+    name = block.name("tool_name")
+    loaded_tools.add(name)
+    return [Text(f"The tool {ClientTool(name).alias} is now available.", None, block.pass_through("block"))]
 
 
 def _read_content(block: Fields, kind: str) -> list[Text | Media]:

@@ -106,7 +106,7 @@ def _read_item(client: ClientRequest, item: Fields) -> None:
             _read_output(client, item)
         case "agent_message":
             heading = Text(f"[Message from the agent {item.text('author')} to {item.text('recipient')}]")
-            client.add_prompt([heading, *map(_read_agent_block, item.blocks("content", "input_text"))])
+            client.add_prompt([heading, *item.content("content", _read_agent_block)])
         case "tool_search_call":
             arguments = json_text(item.require("arguments", dict))
             client.add_output(ToolCall(item.name("call_id"), TOOL_SEARCH.alias, arguments))
@@ -123,7 +123,7 @@ def _read_item(client: ClientRequest, item: Fields) -> None:
 def _read_output(client: ClientRequest, item: Fields) -> None:
     """Read a call's output. Codex may send several for a call. Most formats allow one, so the rest are prompts."""
     item.skip("name", "namespace")
-    content = [_read_block(block) for block in item.blocks("output", "input_text")]
+    content = item.content("output", _read_block)
     if item.has("call_id", str) and item.unread["call_id"] in client.answered_calls:
         item.skip("call_id")
         client.add_prompt([Text("[More output of an earlier tool call]"), *content])
@@ -140,11 +140,10 @@ def _read_agent_block(block: Fields) -> Text | Media:
 
 def _read_message(client: ClientRequest, item: Fields) -> None:
     role = item.choice("role", "system", "developer", "user", "assistant")
-    blocks = item.blocks("content", "input_text")
     if role == "user":
-        client.add_prompt([_read_block(block) for block in blocks])
+        client.add_prompt(item.content("content", _read_block))
         return
-    texts = [_read_text(block, block.choice("type", *TEXT_BLOCKS)) for block in blocks]
+    texts = item.content("content", lambda block: _read_text(block, block.choice("type", *TEXT_BLOCKS)))
     if role == "assistant":
         client.add_output(joined(texts))
     else:
