@@ -5,6 +5,7 @@
 import asyncio
 import io
 import os
+from collections.abc import Coroutine
 from contextlib import closing, suppress
 from functools import partial
 from typing import Any
@@ -78,50 +79,51 @@ class Handler(ASGIHandler):
                 response = await background.in_thread(partial(self.get_response, request), pool)
             assert response
             with closing(response):
-                if request and isinstance(response, DeferredResponse):
+                if request and (response.streaming or isinstance(response, DeferredResponse)):
                     translation.activate(request.LANGUAGE_CODE)
-                    response = await resolve_unless_hung_up(response, receive)
-                if request and response.streaming:
-                    translation.activate(request.LANGUAGE_CODE)
-                    await self.stream(response, credentials.Credential.of(request), receive, send)
+                    if isinstance(response, DeferredResponse) and response.uninterruptible:
+                        response = await response.resolve()
+                    await until_hang_up(self.send_when_ready(request, response, send), receive)
                 else:
                     await self.send_response(response, send)
 
-    async def stream(
-        self, response: HttpResponseBase, credential: credentials.Credential, receive: Any, send: Any
-    ) -> None:
-        """Send the response until it ends, its reader hangs up, or the reader's credential ends."""
+    async def send_when_ready(self, request: ASGIRequest, response: HttpResponseBase, send: Any) -> None:
+        """Send a response that is deferred, streamed or both."""
+        if isinstance(response, DeferredResponse):
+            response = await response.resolve()
+        if response.streaming:
+            await self.stream(response, credentials.Credential.of(request), send)
+        else:
+            await self.send_response(response, send)
+
+    async def stream(self, response: HttpResponseBase, credential: credentials.Credential, send: Any) -> None:
+        """Send the response until it ends, this task is cancelled, or the reader's credential ends."""
 
         async def send_checked(message: Any) -> None:
             if message.get("body"):
                 await credentials.watcher.confirm()
             await send(message)
 
-        sending = asyncio.create_task(self.send_response(response, send_checked))
-        hang_up = asyncio.create_task(receive())
-        hang_up.add_done_callback(lambda _: sending.cancel())
+        task = asyncio.current_task()
+        assert task
         try:
-            with credentials.watcher.watch(credential, on_end=sending.cancel), suppress(asyncio.CancelledError):
-                await sending
-            if sending.cancelled() and (ending := early_ending(response)) is not None:
+            with credentials.watcher.watch(credential, on_end=task.cancel):
+                await self.send_response(response, send_checked)
+        except asyncio.CancelledError:
+            if (ending := early_ending(response)) is not None:
                 await send({"type": "http.response.body", "body": ending})
-        finally:
-            hang_up.cancel()
+            raise
 
 
-async def resolve_unless_hung_up(deferred: DeferredResponse, receive: Any) -> HttpResponseBase:
-    """Wait for the real response. If the client hangs up first, stop making it and raise RequestAborted."""
-    if deferred.uninterruptible:
-        return await deferred.resolve()
-    resolving = asyncio.create_task(deferred.resolve())
+async def until_hang_up(work: Coroutine[Any, Any, None], receive: Any) -> None:
+    """Run the work as a task, which is cancelled if the client hangs up."""
+    working = asyncio.create_task(work)
     hang_up = asyncio.create_task(receive())
+    hang_up.add_done_callback(lambda _: working.cancel())
     try:
-        await asyncio.wait([resolving, hang_up], return_when=asyncio.FIRST_COMPLETED)
-        if not resolving.done():
-            raise RequestAborted
-        return resolving.result()
+        with suppress(asyncio.CancelledError):
+            await working
     finally:
-        resolving.cancel()
         hang_up.cancel()
 
 
