@@ -4,7 +4,12 @@ from django.urls import include, path
 
 from models_app.web.api_setup import api
 
+# Django tries URLs one by one, so those that every answer needs come first in each list.
 VIEWS = [
+    "gateway.views",
+    "conversations.views.chat",
+    "conversations.views.composer",
+    "turns.views.stream",
     "accounts.views.account",
     "accounts.views.preferences",
     "accounts.views.sign_in",
@@ -17,13 +22,10 @@ VIEWS = [
     "capabilities.views",
     "conversations.views.archive",
     "conversations.views.attachments",
-    "conversations.views.chat",
-    "conversations.views.composer",
     "conversations.views.picker",
     "conversations.views.search",
     "gateway.client_settings_page",
     "gateway.page",
-    "gateway.views",
     "import_export.views",
     "notes.views.editor",
     "notes.views.listing",
@@ -35,14 +37,15 @@ VIEWS = [
     "tools.views",
     "turns.views.actions",
     "turns.views.messages",
-    "turns.views.stream",
     "usage.views",
     "web.views.api_docs",
     "web.views.health",
     "web.views.manifest",
 ]
 ROUTERS = [
-    "import_export.api",  # first, or /notes/export would be read as /notes/{id}
+    "turns.api.prompts",
+    "conversations.api.composer",
+    "import_export.api",  # before notes, or /notes/export would be read as /notes/{id}
     "access.api",
     "approvals.api.agent_runs",
     "approvals.api.cards",
@@ -50,7 +53,6 @@ ROUTERS = [
     "approvals.api.project_rules",
     "capabilities.api",
     "conversations.api.attachments",
-    "conversations.api.composer",
     "conversations.api.conversations",
     "conversations.api.picker",
     "conversations.api.search",
@@ -62,7 +64,6 @@ ROUTERS = [
     "tools.api",
     "turns.api.events",
     "turns.api.messages",
-    "turns.api.prompts",
     "turns.api.queue",
     "usage.api",
 ]

@@ -37,7 +37,7 @@ class JsonBody:
         data = to_json(value, fallback=mark)  # This is five times as fast as json.dumps.
         if b"NaN" in data or b"Infinity" in data:
             from_json(data, allow_inf_nan=False)  # As numbers these are not JSON, so this raises ValueError.
-        self._around_files = data.split(marker.encode())
+        self._around_files = data.split(marker.encode(), len(self._files))
         self.size = sum(map(len, self._around_files)) + sum(file.encoded_size for file in self._files)
 
     async def reserve(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from models_app.wire.classify import classify, shorten
@@ -89,8 +89,17 @@ async def _send(url: str, headers: dict[str, str], body: JsonBody | None) -> "ht
         await body.reserve()
         headers = headers | {"Content-Type": "application/json", "Content-Length": str(body.size)}
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]  # As text, httpx takes only ASCII.
-    request = client().build_request("POST" if body else "GET", url, headers=encoded, content=body, timeout=timeout)
+    method = "POST" if body else "GET"
+    request = client().build_request(method, _parse_url(url), headers=encoded, content=body, timeout=timeout)
     return await client().send(request, stream=True)
+
+
+@lru_cache
+def _parse_url(url: str) -> "httpx.URL":
+    """Parse a URL once, because that takes httpx longer than the rest of building a request."""
+    import httpx
+
+    return httpx.URL(url)
 
 
 async def _read(response: "httpx.Response", limit: int) -> bytearray:

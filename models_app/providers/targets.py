@@ -132,14 +132,15 @@ def target_of(
     if reason or model is None:
         raise unavailable(reason, route, model)
     known = sourced(model)
+    facts = as_facts(known)
     builtin = builtin_provider.builtin_of(model)
     if builtin and builtin.facts["kind"] == "chat" and (override := model.overrides.get("context_limit")):
         builtin = replace(builtin, facts=builtin.facts | {"context_limit": override["value"]})
     return Target(
         route=route,
         endpoint=endpoint_of(model.provider, model.model_id),
-        facts=as_facts(known),
-        limits=limits_of(model),
+        facts=facts,
+        limits=limits_of(model) if model.probed else facts,  # Only a probe can set the two apart.
         builtin=builtin,
         sources=known,
         user_id=user_id,
