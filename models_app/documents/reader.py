@@ -40,8 +40,11 @@ def detect_type(data: bytes, name: str) -> str:
     return HTML if name.strip().lower().endswith((".html", ".htm", ".xhtml")) else TEXT
 
 
-def read(data: bytes, name: str, page_headings: bool = True) -> Document:
-    """Return what a model gets of a file, or raise Unreadable. A document of only pictures has no content."""
+def read(data: bytes, name: str, markers: bool = True) -> Document:
+    """Return what a model gets of a file, or raise Unreadable. A document of only pictures has no content.
+
+    Markers such as "[Page 2]" help a model to find its way. Leave them out of a text that a person will read.
+    """
     mime = detect_type(data, name)
     if mime in (TEXT, HTML):
         text = decode(data)
@@ -49,14 +52,14 @@ def read(data: bytes, name: str, page_headings: bool = True) -> Document:
             raise Unreadable("empty")
         data = text.replace("\r\n", "\n").replace("\r", "\n").encode()
     if mime != TEXT:
-        return _parse_in_child(mime, data, page_headings)
+        return _parse_in_child(mime, data, markers)
     if len(data) > MAX_TEXT:
         raise Unreadable("too-much-text")
     return Document(TEXT, data, Summary())
 
 
-def _parse_in_child(mime: str, data: bytes, page_headings: bool) -> Document:
-    command = [sys.executable, "-P", "-m", worker.__name__, mime, str(page_headings)]
+def _parse_in_child(mime: str, data: bytes, markers: bool) -> Document:
+    command = [sys.executable, "-P", "-m", worker.__name__, mime, str(markers)]
     # glibc then keeps some freed memory. Handing it back after each page of a PDF takes a tenth of the time.
     env = environment("") | {"MALLOC_TOP_PAD_": str(16 * 2**20)}
     try:

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import zipfile
 
 import pytest
@@ -46,7 +47,7 @@ DOCUMENTS = {
 
 
 def parsed(data, name=""):
-    return parse(reader.detect_type(data, name), data, page_headings=True)
+    return parse(reader.detect_type(data, name), data, markers=True)
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
@@ -63,6 +64,13 @@ def test_each_section_knows_where_it_starts(name, unit):
     assert len(document.sections) == document.summary["count"] > 2
     for label, start in document.sections:
         assert document.content[start:].startswith(f"[{unit} {label}]\n".encode())
+
+
+def test_a_note_gets_no_markers_and_has_a_heading_for_each_sheet():
+    slides, sheets = (reader.read(sample(name), name, markers=False) for name in ("slides.pptx", "sheets.xlsx"))
+    assert b"> note\n\nbox" in slides.content
+    assert b"\n\n## Hid\n\n| secret |" in sheets.content
+    assert not re.search(rb"\[Slide|\[Sheet|no text", slides.content + sheets.content)
 
 
 def test_the_headers_and_comments_of_a_word_file_are_read():

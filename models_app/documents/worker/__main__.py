@@ -18,7 +18,7 @@ def limit_resources() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
 
 
-def parse(mime: str, data: bytes, page_headings: bool) -> Document:
+def parse(mime: str, data: bytes, markers: bool) -> Document:
     """Parse a file, importing only the library for its type."""
     if mime.startswith("image/"):
         from . import photos
@@ -27,20 +27,20 @@ def parse(mime: str, data: bytes, page_headings: bool) -> Document:
     if mime == "application/pdf":
         from . import pdf
 
-        return pdf.read(data, page_headings)
+        return pdf.read(data, markers)
     if mime == "text/html":
         from . import web_pages
 
         return web_pages.read(data)
     from . import office
 
-    return office.read(data)
+    return office.read(data, markers)
 
 
-def main(mime: str, page_headings: str) -> None:
+def main(mime: str, markers: str) -> None:
     limit_resources()
     try:
-        document = parse(mime, sys.stdin.buffer.read(), page_headings == "True")
+        document = parse(mime, sys.stdin.buffer.read(), markers == "True")
     except ParseError as error:
         print(json.dumps({"error": error.args[0]}))
     except MemoryError:

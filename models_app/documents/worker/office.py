@@ -41,7 +41,7 @@ _EMPTY_STRING_RESULT = re.compile(rb't="str"[^>]*><f[^>]*>[^<]*</f><v(?: ?/>|></
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
-def read(data: bytes) -> Document:
+def read(data: bytes, markers: bool) -> Document:
     """Return a document's text as Markdown. Its format is told from its content."""
     file_format = anydoc.format_from_bytes(data)
     is_zip = data.startswith(b"PK")
@@ -53,14 +53,14 @@ def read(data: bytes) -> Document:
         if file_format in ("xlsx", "ods"):
             summary = _summarize_workbook(data) if is_zip else Summary(unit="sheet")
             mime = MIMES[file_format] if is_zip else "application/vnd.ms-excel"
-            return text_document(mime, _sheets(data), summary, headings=True)
+            return text_document(mime, _sheets(data), summary, markers)
         assets = anydoc.to_document(data).assets
         summary = Summary(pictures=sum(asset.media_type.startswith("image/") for asset in assets))
         if file_format in SLIDE_STARTS and (slides := _slides(data, file_format)):
             summary["unit"] = "slide"
-            return text_document(MIMES[file_format], slides, summary, headings=True)
+            return text_document(MIMES[file_format], slides, summary, markers)
         texts = [_markdown(data), *_word_margins(data)] if file_format == "docx" else [_markdown(data)]
-        return text_document(MIMES[file_format], [("", text) for text in texts], summary, headings=False)
+        return text_document(MIMES[file_format], [("", text) for text in texts], summary)
     except (anydoc.EncryptedError, PasswordError):
         raise ParseError("locked") from None
     except anydoc.ResourceLimitError:

@@ -48,11 +48,11 @@ def _pages(pdf: pdfium.PdfDocument, summary: Summary) -> Iterator[tuple[str, str
         yield str(index + 1), join_wrapped_lines(text)
 
 
-def read(data: bytes, headings: bool) -> Document:
+def read(data: bytes, markers: bool) -> Document:
     """Return the text of a PDF. It is empty if every page is a scan."""
     summary = Summary(unit="page", pictures=0)
     try:
-        return text_document("application/pdf", _pages(pdfium.PdfDocument(data), summary), summary, headings)
+        return text_document("application/pdf", _pages(pdfium.PdfDocument(data), summary), summary, markers)
     except pdfium.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise ParseError("locked" if locked else "bad-pdf") from None

@@ -37,8 +37,8 @@ class ParseError(Exception):
     """The file cannot be read. The argument is a code of `errors.REASONS`."""
 
 
-def text_document(mime: str, sections: Iterable[tuple[str, str]], summary: Summary, headings: bool) -> Document:
-    """Join the label and text of each section into a document. With `headings`, the text says where each starts."""
+def text_document(mime: str, sections: Iterable[tuple[str, str]], summary: Summary, markers: bool = False) -> Document:
+    """Join the label and text of each section into a document. With `markers`, the text says where each starts."""
     content = bytearray()
     starts = []
     has_text = False
@@ -51,8 +51,10 @@ def text_document(mime: str, sections: Iterable[tuple[str, str]], summary: Summa
             summary["count"] = number
         if unit in ("page", "slide") and not text:
             summary.setdefault("blank", []).append(number)
-        if unit and headings:
+        if unit and markers:
             text = f"[{unit.title()} {label}]\n{text or '(no text)'}"
+        elif unit == "sheet" and text:
+            text = f"## {label}\n\n{text}"
         if text:
             content += f"{text}\n\n".encode(errors="replace")
         if len(content) > MAX_TEXT:

@@ -16,6 +16,6 @@ def read(data: bytes) -> Document:
     )
     text = convert(source, options).content or ""
     if not text.strip():
-        return text_document("text/plain", [("", source)], Summary(), headings=False)
+        return text_document("text/plain", [("", source)], Summary())
     summary = Summary(markup=True, pictures=len(re.findall(r"<(?:img|svg)\b", source, re.IGNORECASE)))
-    return text_document("text/html", [("", text)], summary, headings=False)
+    return text_document("text/html", [("", text)], summary)

@@ -40,7 +40,7 @@ def _extract_text(entry: Entry) -> Entry:
         data = entry.read()
         if files.suffix(entry.name) == ".pdf" and reader.detect_type(data, entry.name) != reader.PDF:
             raise Unreadable("bad-pdf")  # A failed download is often empty, or holds an error page.
-        document = reader.read(data, entry.name, page_headings=False)
+        document = reader.read(data, entry.name, markers=False)
     except Unreadable as error:
         return Entry(entry.name, problem=error.code)
     if not document.content or document.mime.startswith("image/"):
