@@ -61,3 +61,16 @@ def test_the_role_is_not_named_after_the_admin_pages(open_page, language):
     User.objects.update(is_superuser=True, is_staff=True)
     label = open_page("/admin/models_app/user/add/").locator("[for=id_is_superuser]")
     expect(label).to_have_text({"en": "Admin", "zh-hans": "管理员"}[language])
+
+
+@both_languages
+def test_an_invitations_link_is_copied(open_page, visitor, t):
+    User.objects.update(is_superuser=True, is_staff=True)
+    visitor.grant_permissions(["clipboard-read", "clipboard-write"])
+    page = open_page("/admin/models_app/invitation/add/")
+    page.fill("[name=label]", "Grace")
+    page.click("[name=_save]")
+    page.wait_for_url("**/?made=*")
+    page.click("#copy")
+    expect(page.locator("#copy")).to_have_text(t("Copied"))
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("#link")

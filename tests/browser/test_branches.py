@@ -78,3 +78,17 @@ def test_from_the_stats_line_to_the_inspector_and_the_usage_page(open_page, site
     with page.expect_download() as download:
         press(page, "Export CSV")
     assert '"lab/alpha",1,1000,10,0,0.0021' in download.value.path().read_text()
+
+
+def test_copying_works_without_the_clipboard_api_as_over_plain_http(open_page, visitor, sdk, chat, fake, lab):
+    fake.queue(answer("```\nls\n```"))
+    sdk.ask(chat, "Hi")
+    visitor.grant_permissions(["clipboard-read", "clipboard-write"])
+    page = open_page(f"/c/{chat}")
+    page.evaluate("window.real = navigator.clipboard; delete Navigator.prototype.clipboard")
+    page.click(".prose button.copy")
+    expect(page.locator(".prose button.copy")).to_have_text("Copied")
+    assert page.evaluate("real.readText()").strip() == "ls"
+    page.click(".answer .copy-message")
+    expect(page.locator("#toast")).to_have_text("Copied")
+    assert page.evaluate("real.readText()") == "```\nls\n```"

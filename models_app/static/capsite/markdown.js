@@ -56,20 +56,22 @@ export function textButton(text) {
   return Object.assign(button, { type: "button", className: "text-button", textContent: text, ariaLive: "polite" });
 }
 
+// Puts the text on the clipboard for the button that was pressed, and returns whether that worked.
+export async function copyToClipboard(button, text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text).then(() => true);
+  // Pages served over plain HTTP have no clipboard API.
+  const textbox = Object.assign(document.createElement("textarea"), { className: "unseen", value: text });
+  button.after(textbox);
+  textbox.select();
+  const copied = document.execCommand("copy");
+  textbox.remove();
+  button.focus();
+  return copied;
+}
+
 // Copies the text, and says so on the button for a moment.
 export async function copyText(button, text) {
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(text);
-  } else {
-    // Pages served over plain HTTP have no clipboard API.
-    const textbox = Object.assign(document.createElement("textarea"), { className: "unseen", value: text });
-    button.after(textbox);
-    textbox.select();
-    const copied = document.execCommand("copy");
-    textbox.remove();
-    button.focus();
-    if (!copied) return;
-  }
+  if (!await copyToClipboard(button, text)) return;
   button.dataset.label ??= button.textContent;
   button.textContent = document.body.dataset.copied;
   setTimeout(() => (button.textContent = button.dataset.label), 1500);

@@ -1,6 +1,7 @@
 // What htmx cannot do for the buttons under a message: copying its text, and keeping the focus in the right place.
 
 import { api, toast } from "./app.js";
+import { copyToClipboard } from "./markdown.js";
 
 const { body } = document;
 const thread = document.getElementById("thread");
@@ -13,30 +14,19 @@ export const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 const sourceLine = ({ number, title, url }) => `[${number}] ${title} ${url.startsWith("/") ? origin + url : url}`;
 
 // Copies a message's text, and after it the sources that it cites.
-async function copyMessage(id) {
-  const message = await api("GET", `${conversationApi}/messages/${id}`);
+async function copyMessage(button) {
+  const message = await api("GET", `${conversationApi}/messages/${messageIdOf(button)}`);
   const cited = message.citations?.sources.filter((source) => source.cited) ?? [];
   const text = [message.text, ...cited.map(sourceLine)].join("\n\n");
-  if (navigator.clipboard) await navigator.clipboard.writeText(text);
-  else copyWithoutClipboardApi(text);
-  toast(body.dataset.copied);
-}
-
-// A page served over plain HTTP has no clipboard API.
-function copyWithoutClipboardApi(text) {
-  const fillClipboard = (event) => {
-    event.clipboardData.setData("text/plain", text);
-    event.preventDefault();
-  };
-  document.addEventListener("copy", fillClipboard, { once: true });
-  if (!document.execCommand("copy")) throw new Error(body.dataset.failed);
+  toast(await copyToClipboard(button, text) ? body.dataset.copied : body.dataset.failed);
 }
 
 // This holds the version that the pager asked for, and the arrow that was pressed.
 let requestedVersion = null;
 
 thread.addEventListener("click", ({ target }) => {
-  if (target.closest(".copy-message")) copyMessage(messageIdOf(target)).catch((error) => toast(error.message));
+  const copyButton = target.closest(".copy-message");
+  if (copyButton) copyMessage(copyButton).catch((error) => toast(error.message));
   const arrow = target.closest(".pager button");
   if (arrow) requestedVersion = { id: arrow.value, arrow: arrow.matches(".next") ? ".next" : ".previous" };
 });
