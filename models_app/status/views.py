@@ -44,7 +44,7 @@ def _card(status: ModelStatus, provider_names: dict[str, str]) -> dict[str, Any]
         "peak_calls": max(calls),
         "peak_wait": max(waits),
         "call_bars": _bars(calls, max(calls), "calls") + _bars(failures, max(calls), "failures"),
-        "wait_bars": _bars(waits, max(waits), "waits"),
+        "wait_bars": _bars(waits, max(waits), "latency"),
     }
 
 

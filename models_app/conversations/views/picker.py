@@ -170,7 +170,7 @@ def _keep_effort(conversation: Conversation, picked: Route) -> Route:
 
 
 urlpatterns = [
-    path("c/<uuid:conversation_id>/seat", current_model, name="current-model"),
+    path("c/<uuid:conversation_id>/current-model", current_model, name="current-model"),
     path("c/<uuid:conversation_id>/picker", picker, name="picker"),
     path("c/<uuid:conversation_id>/model", pick, name="pick-model"),
     path("c/<uuid:conversation_id>/m/<int:message_id>/compare", compare_with),

@@ -60,7 +60,7 @@ export function textButton(text) {
 export async function copyToClipboard(button, text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text).then(() => true);
   // Pages served over plain HTTP have no clipboard API.
-  const textbox = Object.assign(document.createElement("textarea"), { className: "unseen", value: text });
+  const textbox = Object.assign(document.createElement("textarea"), { className: "sr-only", value: text });
   button.after(textbox);
   textbox.select();
   const copied = document.execCommand("copy");
