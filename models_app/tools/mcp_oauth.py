@@ -6,15 +6,18 @@ The SDK is slow to import, so import this module only where a session is opened.
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import NoReturn
 from weakref import WeakValueDictionary
 
+import aiohttp
 import httpx2
 from mcp.client.auth import OAuthClientProvider, OAuthFlowError
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientInformationFull, OAuthClientMetadata, OAuthToken
 
 from models_app.core import background, encryption
 from models_app.models import ToolServer
+from models_app.providers.transport import ssl_context
 
 from . import sign_ins
 
@@ -68,7 +71,7 @@ async def new_sign_in(
     secrets: dict[str, str],
     on_redirect: Callable[[str], Awaitable[None]],
     wait_for_callback: Callable[[], Awaitable[dict[str, str]]],
-) -> OAuthClientProvider:
+) -> aiohttp.ClientMiddlewareType:
     """Return the authentication that sends a person to sign in. It registers a client, unless the secrets name one."""
     metadata = OAuthClientMetadata.model_validate({"client_name": "capsite", "redirect_uris": [redirect_uri]})
     if client_id := secrets.get("OAUTH_CLIENT_ID"):
@@ -80,7 +83,42 @@ async def new_sign_in(
     async def callback() -> AuthorizationCodeResult:
         return AuthorizationCodeResult.model_validate(await wait_for_callback())
 
-    return OAuthClientProvider(storage.server.url, metadata, storage, on_redirect, callback, select_scopes=_all_scopes)
+    url = storage.server.url
+    provider = OAuthClientProvider(url, metadata, storage, on_redirect, callback, select_scopes=_all_scopes)
+    return partial(_authenticate, provider)
+
+
+def stored_sign_in(user_id: int, server: ToolServer) -> aiohttp.ClientMiddlewareType:
+    """Return the authentication of a person who has signed in."""
+    return partial(_authenticate, SignedIn(user_id, server))
+
+
+async def _authenticate(
+    auth: httpx2.Auth, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """Send a request under the SDK's OAuth flow. Only a refused POST leads to a refresh or a sign-in.
+
+    The flow is written for httpx2. It sees a stand-in for the request, and makes its other requests with httpx2.
+    """
+    stand_in = httpx2.Request(request.method, str(request.url), headers=list(request.headers.items()))
+    async with aclosing(auth.async_auth_flow(stand_in)) as flow:
+        outgoing = await anext(flow)
+        while True:
+            if outgoing is stand_in:
+                if token := stand_in.headers.get("Authorization"):
+                    request.headers["Authorization"] = token
+                response = await send(request)
+                if request.method != "POST" or response.status not in (401, 403):
+                    return response
+                response.release()
+                answer = httpx2.Response(response.status, headers=response.raw_headers, request=stand_in)
+            else:
+                async with httpx2.AsyncClient(verify=ssl_context(), timeout=None) as http:
+                    answer = await http.send(outgoing)
+            try:
+                outgoing = await flow.asend(answer)
+            except StopAsyncIteration:
+                return response
 
 
 class SignedIn(httpx2.Auth):
@@ -101,7 +139,7 @@ class SignedIn(httpx2.Auth):
             raise OAuthFlowError("not signed in")
         request.headers["Authorization"] = f"Bearer {tokens.access_token}"
         response = yield request
-        if response.status_code != 401 or request.method != "POST":
+        if response.status_code != 401:
             return
         client = await storage.get_client_info() or await storage.expire()
         metadata = OAuthClientMetadata(client_name="capsite", redirect_uris=client.redirect_uris)
@@ -114,8 +152,7 @@ class SignedIn(httpx2.Auth):
                 outgoing = await anext(flow)
                 while True:
                     response = yield outgoing
-                    if outgoing is not request:
-                        await response.aread()
-                        if response.is_server_error or response.status_code == 429:  # An outage ends no sign-in.
-                            raise OAuthFlowError(f"the sign-in service answered HTTP {response.status_code}")
+                    is_outage = response.is_server_error or response.status_code == 429
+                    if outgoing is not request and is_outage:  # An outage ends no sign-in.
+                        raise OAuthFlowError(f"the sign-in service answered HTTP {response.status_code}")
                     outgoing = await flow.asend(response)

@@ -7,29 +7,29 @@ import asyncio
 import logging
 import os
 import shlex
-import ssl
 import tempfile
 from contextlib import AsyncExitStack
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import aiohttp
 import anyio
-import httpx2
 import mcp_types as types
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import ClientSession, MCPError, StdioServerParameters
 from mcp.client import MCPMessage, SendNext
 from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
 
 from models_app.models import ToolServer
 from models_app.wire.types import Json, Media
 
+from .mcp_http import HttpDispatcher, HttpError
 from .mcp_replies import mend_listing, mend_result
 from .tool import Output
 
 MAX_TOOLS = 1000
 LOG_TAIL_BYTES = 16_384
+POLL_SECONDS = 0.25  # A server may ask to be asked again for a call's result.
 
 # The SDK ends a server that will not exit, but not what a server leaves behind, and nothing if capsite is killed.
 # So a shell hands its pipes to the server, and kills its own process group once the server or capsite is gone.
@@ -53,9 +53,9 @@ class Session:
     The SDK must be entered and left by the same task, which runs `hold`. Other tasks make calls meanwhile.
     """
 
-    client: Client
+    client: ClientSession
 
-    def __init__(self, server: ToolServer, secrets: dict[str, str], auth: httpx2.Auth | None = None) -> None:
+    def __init__(self, server: ToolServer, secrets: dict[str, str], auth: aiohttp.ClientMiddlewareType | None) -> None:
         self.server = server
         self.secrets = secrets
         self.auth = auth
@@ -65,7 +65,6 @@ class Session:
         self.ready = asyncio.Event()  # This is set once the tools are listed or the session has failed.
         self.cancel_scope = anyio.CancelScope()  # Unlike Task.cancel, this lets the SDK end the process.
         self.stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115
-        self.http_error = ""  # The SDK does not pass on the status of an HTTP error, so it is kept here.
 
     async def hold(self) -> None:
         """Connect, and stay connected until `close` is called or the session fails."""
@@ -90,40 +89,37 @@ class Session:
         The handshake comes first, because servers on older SDKs die on `server/discover`, or ignore it. A server
         that speaks only a later protocol refuses the handshake at once, and then the SDK negotiates.
         """
+        self.client = await stack.enter_async_context(await self.build_client(stack))
         try:
-            self.client = await stack.enter_async_context(await self.build_client(stack, "legacy"))
-        except* MCPError as refusals:
-            if refusals.subgroup(lambda error: getattr(error, "code", None) == types.CONNECTION_CLOSED):
+            await self.client.initialize()
+        except MCPError as refusal:
+            if refusal.code == types.CONNECTION_CLOSED:
                 raise
-            self.client = await stack.enter_async_context(await self.build_client(stack, "auto"))
+            try:
+                await self.client.discover()
+            except MCPError:
+                raise refusal from None
         await self.list_tools()
 
-    async def build_client(self, stack: AsyncExitStack, mode: str) -> Client:
+    async def build_client(self, stack: AsyncExitStack) -> ClientSession:
+        build = partial(ClientSession, middleware=[mend_reply], validate_tool_results=False)
         if self.server.command:
             program, *args = *WATCHDOG, *shlex.split(self.server.command)
             # The SDK adds only HOME, PATH and the like to the environment. The server runs in the home folder,
             # because in capsite's own it might load the .env file.
             parameters = StdioServerParameters(command=program, args=args, env=self.secrets, cwd=Path.home())
-            transport = stdio_client(parameters, self.stderr)
-        else:
-            headers = {name: value for name, value in self.secrets.items() if not name.startswith("OAUTH_CLIENT_")}
-            http = httpx2.AsyncClient(
-                headers=headers,
-                auth=self.auth,
-                verify=ssl_context(),
-                timeout=None,
-                event_hooks={"response": [self.record_status]},
-            )
-            await stack.enter_async_context(http)
-            transport = streamable_http_client(self.server.url, http_client=http, keep_open_on_network_error=True)
-        return Client(transport, mode=mode, cache=None, middleware=[mend_reply], validate_tool_results=False)
+            return build(*await stack.enter_async_context(stdio_client(parameters, self.stderr)))
+        headers = {name: value for name, value in self.secrets.items() if not name.startswith("OAUTH_CLIENT_")}
+        dispatcher = HttpDispatcher(self.server.url, headers, [self.auth] if self.auth else [])
+        stack.push_async_callback(dispatcher.close)
+        return build(dispatcher=dispatcher)
 
     async def list_tools(self) -> None:
         """Read the server's list of tools into `tools`."""
         tools: list[types.Tool] = []
         cursor = None
         while True:
-            page = await self.client.list_tools(cursor=cursor)
+            page = await self.client.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
             tools += page.tools
             if len(tools) > MAX_TOOLS:
                 raise ValueError(f"> {MAX_TOOLS} tools")
@@ -138,16 +134,18 @@ class Session:
         except Exception:
             self.close()
 
-    async def record_status(self, response: httpx2.Response) -> None:
-        if response.request.method == "POST" and response.request.url == self.server.url:
-            self.http_error = f"HTTP {response.status_code}" if response.is_error else ""
-
     async def call(self, tool: str, arguments: dict[str, object]) -> Output:
         """Call a tool and return its result. Raise if the session broke."""
+        call = partial(self.client.call_tool, tool, arguments, allow_input_required=True)
         try:
-            result = await self.client.call_tool(tool, arguments)
+            result = await call()
+            while isinstance(result, types.InputRequiredResult):
+                if result.input_requests:
+                    return Output("capsite does not support elicitation, sampling or roots.", [], is_error=True)
+                await asyncio.sleep(POLL_SECONDS)
+                result = await call(request_state=result.request_state)
         except MCPError as error:
-            if error.code == types.CONNECTION_CLOSED or self.http_error:
+            if error.code == types.CONNECTION_CLOSED or isinstance(error, HttpError):
                 raise
             return Output(error.message, [], is_error=True)
         texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
@@ -166,16 +164,8 @@ class Session:
                 size = file.seek(0, os.SEEK_END)
                 file.seek(max(0, size - LOG_TAIL_BYTES))
                 log = file.read()
-        # The SDK words every HTTP error alike, so the status says more.
-        status = self.http_error if isinstance(error, MCPError) else ""
-        message = status or str(error) or type(error).__name__
+        message = str(error) or type(error).__name__
         return f"{message}\n{log.decode(errors='replace')}".strip()
-
-
-@cache
-def ssl_context() -> ssl.SSLContext:
-    """Return the TLS settings that all sessions share. Loading the certificates takes 30 ms and 3 MB."""
-    return httpx2.create_ssl_context()
 
 
 async def mend_reply(message: MCPMessage[Any], call_next: SendNext) -> Json:

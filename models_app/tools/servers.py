@@ -24,7 +24,7 @@ from .sessions import KeptSession
 from .tool import Action, Output, Tool, ToolError
 
 if TYPE_CHECKING:
-    import httpx2
+    import aiohttp
 
 CONNECT_SECONDS = 30
 FRESH_SECONDS = 5  # A remote session that has answered a call of this turn so recently is not checked again.
@@ -100,13 +100,13 @@ class Connection:
                 return await self.open(None, CONNECT_SECONDS)
             oauth = await asyncio.to_thread(import_module, ".mcp_oauth", __package__)
             try:
-                return await self.open(oauth.SignedIn(self.user_id, self.server), CONNECT_SECONDS)
+                return await self.open(oauth.stored_sign_in(self.user_id, self.server), CONNECT_SECONDS)
             except Unreachable:
                 if await background.in_thread(partial(sign_ins.is_needed, self.user_id, self.server)):
                     raise SignInNeeded(self.server.name, "") from None
                 raise
 
-    async def open(self, auth: "httpx2.Auth | None", seconds: float) -> KeptSession:
+    async def open(self, auth: "aiohttp.ClientMiddlewareType | None", seconds: float) -> KeptSession:
         """Open a new session, or raise `Unreachable`."""
         if self.server.sealed_secrets and not self.secrets:
             raise Unreachable(self.server.name, "secrets sealed under another site secret")

@@ -15,6 +15,9 @@ class EventReader:
     def __init__(self) -> None:
         # This collects the lines since the last event that are not SSE fields, such as a plain JSON body.
         self.non_event_bytes = bytearray()
+        self.last_id = b""  # A stream can be resumed after this event.
+        self.retry_ms: int | None = None  # The server asks for this pause before that.
+        self._id = b""
         self._partial_line = bytearray()
         self._data: list[bytes] = []
         self._name = b""
@@ -50,6 +53,7 @@ class EventReader:
                     self._event_size = 0
                     self.non_event_bytes.clear()
                 self._name = b""
+                self.last_id = self._id
         self._partial_line += unfinished_line
         if self._event_size + len(self._partial_line) > MAX_EVENT_BYTES:
             raise ModelError(Code.BAD_REPLY, f"event over {MAX_EVENT_BYTES >> 20} MB")
@@ -57,6 +61,13 @@ class EventReader:
     def close(self) -> Iterator[Event]:
         """Yield the last event even without its closing blank line, which many servers leave off."""
         return self.feed(b"\n\n\n")
+
+    def resumed(self) -> "EventReader":
+        """Return a reader for the stream that continues this one."""
+        reader = EventReader()
+        reader.last_id = reader._id = self.last_id
+        reader.retry_ms = self.retry_ms
+        return reader
 
     def _read_field(self, line: bytes) -> None:
         field, _, value = line.partition(b":")
@@ -68,6 +79,10 @@ class EventReader:
             self._name = field
             self._data.append(value)
         elif field in (b"", b"id", b"retry"):
+            if field == b"id":
+                self._id = value.removeprefix(b" ")
+            elif field == b"retry" and len(value) < 10 and value.strip().isdigit():
+                self.retry_ms = int(value)
             return
         else:
             self.non_event_bytes += line + b"\n"

@@ -12,13 +12,13 @@ from models_app.approvals import cards
 from models_app.core import background, encryption
 from models_app.models import Model, Provider, ToolServer, User
 from models_app.providers.editing import save_provider
-from models_app.tools import mcp_session, servers, sessions
+from models_app.tools import servers, sessions
 from models_app.turns import tool_calls as loop
 from models_app.turns.tool_calls import NEW_SESSION
 from models_app.wire.tools import legal_name
 from tests.fakes.mcp_server import LONG_NAME, HttpServer, StdioServer, alive
 from tests.fakes.provider import answer, delta, tool_calls
-from tests.fakes.tools import attach, clear_all, results, switch_on, uses
+from tests.fakes.tools import attach, clear_all, results, uses
 from tests.helpers import free_port, until
 
 KEY = "hk-0123456789abcdef"
@@ -161,18 +161,6 @@ def test_a_process_inherits_no_secret_and_a_crash_ends_in_a_result(sdk, chat, fa
     variables, notice = environment.splitlines()
     assert notice == NEW_SESSION
     assert json.loads(variables).keys() - harmless == {"HARBOUR_KEY"}
-
-
-def test_sessions_load_the_certificates_once(sdk, chat, http):
-    mcp_session.ssl_context.cache_clear()
-    attach(chat, http)
-    other = sdk.create_conversation()
-    sdk.set_model(other, "lab/alpha")
-    switch_on(other, "harbour")
-    assert [sdk.ask(each, "go")["status"] for each in (chat, other)] == ["done", "done"]
-    loads = mcp_session.ssl_context.cache_info()
-    assert loads.misses == 1
-    assert loads.hits > 0
 
 
 def test_an_http_server_that_dies_ends_in_results(sdk, chat, fake, tmp_path):

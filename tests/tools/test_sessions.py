@@ -1,12 +1,12 @@
 """A conversation keeps its session with a tool server, and the session ends when it should."""
 
 import asyncio
-import json
 import os
 import signal
 from contextlib import closing
 
 import pytest
+import requests
 
 from models_app.accounts.deletion import delete_user_data
 from models_app.approvals import cards
@@ -16,6 +16,7 @@ from models_app.tools import servers, sessions
 from models_app.turns.tool_calls import NEW_SESSION
 from tests.fakes.mcp_odd_server import OddServer
 from tests.fakes.mcp_server import HttpServer, StdioServer, alive
+from tests.fakes.mcp_watched_server import WatchedServer
 from tests.fakes.provider import answer, tool_calls
 from tests.fakes.tools import attach, clear_all, results
 from tests.helpers import until
@@ -140,21 +141,14 @@ def test_a_process_that_died_while_a_card_waited_is_replaced(sdk, chat, harbour,
 
 
 @pytest.mark.live
-def test_a_remote_session_that_ended_while_a_card_waited_is_reopened(sdk, chat, fake, tmp_path, monkeypatch):
-    import httpx2
-
-    http = HttpServer(tmp_path)
-    session_ids = []
-
-    async def note_session(session, response):
-        session_ids.append(response.headers.get("mcp-session-id"))
+def test_a_remote_session_that_ended_while_a_card_waited_is_reopened(sdk, chat, fake, monkeypatch):
+    http = WatchedServer()
 
     async def end_session(call, **about):
-        headers = {"mcp-session-id": session_ids[0]}
-        response = await asyncio.to_thread(httpx2.delete, http.address["url"], headers=headers)
+        headers = {"mcp-session-id": http.requests[-1].session}
+        response = await asyncio.to_thread(requests.delete, http.address["url"], headers=headers)
         assert response.status_code == 200
 
-    monkeypatch.setattr("models_app.tools.mcp_session.Session.record_status", note_session)
     monkeypatch.setattr(cards, "authorize", end_session)
     try:
         attach(chat, http)
@@ -162,28 +156,19 @@ def test_a_remote_session_that_ended_while_a_card_waited_is_reopened(sdk, chat, 
         sdk.ask(chat, "go")
     finally:
         http.close()
-    assert (results(chat), http.calls) == (["Booked A"], [("book", {"berth": "A"})])
-    assert len(set(session_ids) - {None}) == 2
+    assert (results(chat), http.booked) == (["Booked A"], ["A"])
+    assert len({request.session for request in http.requests} - {None}) == 2
 
 
 @pytest.mark.parametrize(("fresh_seconds", "listings"), [(3600, 2), (0, 4)])
-def test_a_remote_session_is_checked_unless_it_has_just_answered(
-    sdk, chat, fake, tmp_path, monkeypatch, fresh_seconds, listings
-):
-    methods = []
-
-    async def note_method(session, response):
-        if response.request.method == "POST":
-            methods.append(json.loads(response.request.content)["method"])
-
-    monkeypatch.setattr("models_app.tools.mcp_session.Session.record_status", note_method)
+def test_a_remote_session_is_checked_unless_it_has_just_answered(sdk, chat, fake, monkeypatch, fresh_seconds, listings):
     monkeypatch.setattr("models_app.tools.servers.FRESH_SECONDS", fresh_seconds)
-    with closing(HttpServer(tmp_path)) as http:
+    with closing(WatchedServer()) as http:
         attach(chat, http)
         fake.queue(*(tool_calls(("harbour__book", {"berth": berth})) for berth in "ABC"))
         sdk.ask(chat, "go")
     assert results(chat) == ["Booked A", "Booked B", "Booked C"]
-    assert (methods.count("tools/call"), methods.count("tools/list")) == (3, listings)
+    assert (http.methods.count("tools/call"), http.methods.count("tools/list")) == (3, listings)
 
 
 def test_access_withdrawn_between_two_quick_calls_stops_the_second(sdk, chat, fake, tmp_path, monkeypatch):
