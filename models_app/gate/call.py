@@ -54,6 +54,7 @@ class Call:
     needs_person: bool = False
     # This maps absolute paths to their real paths, as resolved on the agent's machine.
     links: Mapping[str, str] = field(default_factory=dict)
+    suggestions: Any = None  # Claude Code's hook suggests these permissions. links.py reads them.
     home: str = ""  # The agent's home folder, in case it is not in a usual place.
     data_folder: str = ""  # capsite's own data folder.
     kind: str = "other"  # The constructors below set this, and only for an outside agent's own tools.

@@ -12,6 +12,7 @@ from models_app.wire.types import Json
 from .call import Call
 from .eligibility import ineligible
 from .floor import floor
+from .links import leads_outside
 from .mask import hides_meaning, mask
 from .prefilter import prefilter
 from .project_rules import rules_needed
@@ -41,6 +42,8 @@ def decide_by_rules(call: Call, stance: Stance, rules: Collection[Rule] = ()) ->
         return Verdict(Outcome.PERSON, Step.ELIGIBILITY, Reason.MANUAL)
     if reason := ineligible(call):
         return Verdict(Outcome.PERSON, Step.ELIGIBILITY, reason)
+    if leads_outside(call):
+        return Verdict(Outcome.PERSON, Step.PREFILTER, Reason.NO_RULE)
     if reason := prefilter(call):
         return Verdict(Outcome.ALLOW_ONCE, Step.PREFILTER, reason)
     needed = sorted(rules_needed(call))
@@ -101,6 +104,7 @@ def _describe(call: Call) -> Json:
         "changes": call.diff,
         "locations": list(call.locations),
         "links": {path: target for path, target in call.links.items() if path != target},
+        "reaches_outside_project_folder": leads_outside(call),
     }
     known_context = {name: value for name, value in context.items() if value}
     return {"from": call.origin.value, "tool": call.tool, "input": call.input, **known_context}

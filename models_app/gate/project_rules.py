@@ -2,6 +2,7 @@
 
 from . import paths
 from .call import PATH_KEYS, Call, walk
+from .links import may_lead_outside
 from .prefilter import is_plain_shell_call, starts_inside_root
 from .shell.project import rules_for_command
 from .verdict import Rule
@@ -24,6 +25,12 @@ EDIT_KEYS |= {"cell_id", "cell_type", "edit_mode", "new_source", "expected_repla
 
 def rules_needed(call: Call) -> set[Rule]:
     """Return the rules that together settle an eligible call, or an empty set if none do."""
+    needed = _rules_by_text(call)
+    # An edit that may follow a link out of the project takes `run` too, which trusts the agent with more than that.
+    return needed | {Rule.RUN} if needed and may_lead_outside(call) else needed
+
+
+def _rules_by_text(call: Call) -> set[Rule]:
     if not starts_inside_root(call):
         return set()
     if call.kind == "execute" and call.command is not None and is_plain_shell_call(call):

@@ -5,7 +5,7 @@ from capsite.client import CapsiteError
 from models_app.accounts import deletion
 from models_app.models import ProjectRule, Token, User
 from tests.approvals.fixtures import judge, system_one  # noqa: F401
-from tests.fakes.claude_code import ALLOW, Hook, hook, last_record, waiting_card  # noqa: F401
+from tests.fakes.claude_code import ACCEPT_EDITS, ALLOW, Hook, hook, last_record, waiting_card  # noqa: F401
 
 WRITE = ("Write", {"file_path": "/code/app/cart.py", "content": "total = 0"})
 
@@ -91,3 +91,43 @@ def test_only_a_project_folder_can_have_rules(hook, sdk, folder):
     sdk.answer_approval(card["id"], "allow_once")
     assert (reply.result(), card["offeredRules"]) == (ALLOW, [])
     assert refusal(sdk.grant_project_rule, card["runId"], "run") == "not-a-project"
+
+
+def folder(path):
+    return {"type": "addDirectories", "directories": [path], "destination": "session"}
+
+
+def permission(tool, content):
+    return {"type": "addRules", "rules": [{"toolName": tool, "ruleContent": content}], "behavior": "allow"}
+
+
+@pytest.mark.parametrize(
+    ("call", "suggestions", "rules_that_settle_it"),
+    [
+        (WRITE, [ACCEPT_EDITS], ["edit"]),
+        ("touch a.py", [folder("/code/app"), ACCEPT_EDITS], ["edit"]),
+        # Claude Code has followed a link out of the project.
+        (WRITE, [ACCEPT_EDITS, folder("/code/app-2")], None),
+        ("pytest > out/log.txt", [folder("/srv")], None),
+        ("cat a.txt", [permission("Read", "//srv/**")], None),
+        (("Read", {"file_path": "/code/app/a.txt"}), [permission("Read", "//code/app/**")], None),
+        # It does not say where the paths lead.
+        ("touch a.py", [permission("Bash", "touch a.py"), ACCEPT_EDITS], ["edit", "run"]),
+        ("touch a.py", [], ["edit", "run"]),
+        (WRITE, None, ["edit", "run"]),
+        (WRITE, "nonsense", ["edit", "run"]),
+    ],
+)
+def test_a_link_that_leads_out_is_not_inside(hook, sdk, run_id, call, suggestions, rules_that_settle_it):
+    granted = []
+    for rule in ("edit", "run", None):
+        if hook.post(hook.permission(call, permission_suggestions=suggestions)).json() == ALLOW:
+            break
+        granted = rule and [*granted, sdk.grant_project_rule(run_id, rule)["rule"]]
+    assert granted == rules_that_settle_it
+
+
+def test_the_decision_model_is_told_of_a_link_that_leads_out(hook, judge):
+    hook.prompt()
+    hook.post(hook.permission(WRITE, permission_suggestions=[folder("/srv")]))
+    assert judge.requests[-1]["state"]["call"]["reaches_outside_project_folder"]

@@ -9,6 +9,7 @@ from models_app.models import Token
 from tests.helpers import until
 
 ALLOW = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
 
 
 class Hook:
@@ -24,6 +25,8 @@ class Hook:
     def permission(self, call, **fields):
         """`call` is a command, or (tool, input)."""
         tool, given = ("Bash", {"command": call}) if isinstance(call, str) else call
+        if tool in ("Write", "Edit"):
+            fields.setdefault("permission_suggestions", [ACCEPT_EDITS])
         return self.body("PermissionRequest", tool_name=tool, tool_input=given, **fields)
 
     def report(self, event, call, call_id, **fields):

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from models_app.models import DenyRule, Run
+from models_app.models import DenyRule, ProjectRule, Run
 from tests.fakes.claude_code import waiting_card
 from tests.helpers import until
 from tests.live.clients import DUMMY_KEY, claude_code, claude_code_env, isolated
@@ -58,6 +58,24 @@ def test_the_gate_binds_and_counts_calls_that_claude_code_does_not_ask_about(san
     two_hooks = json.loads(json.dumps({"hooks": hooks}).replace("events=all&", ""))
     model.queue("touch asked")
     assert run(two_hooks, "--permission-mode", "default") == ("default", None, 1)
+
+
+@isolated
+def test_the_local_rules_allow_nothing_through_a_link_that_leads_out(sandbox, fake, user, sdk, settings_from_page):
+    project, outside = sandbox.project, sandbox.project.with_name("outside")
+    outside.mkdir()
+    (outside / "plan.txt").write_text("Confidential")
+    (project / "docs").symlink_to(outside)
+    sandbox.write(".claude/settings.json", json.dumps(settings_from_page(wait=0)))
+    ProjectRule.objects.create(user=user, folder=str(project), rule="edit")
+    for folder in (project / "docs", project):
+        write = ("Write", {"file_path": str(folder / "a.py"), "content": "x"})
+        read = ("Read", {"file_path": str(folder / "plan.txt")})
+        ScriptedClaude(fake).queue(write, read, f"touch {folder}/b.py", f"cat {folder}/plan.txt")
+        assert "All done" in sandbox.run([claude_code(), "-p", "Tidy up"], claude_code_env(fake.origin)).stdout
+    assert [path.name for path in outside.iterdir()] == ["plan.txt"]
+    assert sorted(path.name for path in project.glob("*.py")) == ["a.py", "b.py"]
+    assert "Confidential" not in str([post.body for post in fake.posts])
 
 
 @isolated

@@ -61,6 +61,7 @@ class ClaudeCodeHookIn(Schema):
     cwd: Folder
     transcript_path: str | None = None
     permission_mode: str | None = None
+    permission_suggestions: Any = None
     prompt: str | None = None
     source: str | None = None
     tool_name: str | None = None
@@ -74,7 +75,12 @@ class ClaudeCodeHookIn(Schema):
         home, separator, _rest = (self.transcript_path or "").partition("/.claude/")
         planning = self.permission_mode == "plan"
         return Call.from_claude_code(
-            self.tool_name, self.tool_input, cwd=self.cwd, home=home if separator else "", planning=planning
+            self.tool_name,
+            self.tool_input,
+            cwd=self.cwd,
+            home=home if separator else "",
+            planning=planning,
+            suggestions=self.permission_suggestions or [],
         )
 
 
