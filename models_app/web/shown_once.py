@@ -26,7 +26,7 @@ LIFETIME = timedelta(days=1)
 
 def make_and_redirect(request: HttpRequest, make: Callable[[], dict[str, str]]) -> HttpResponse:
     """Call `make` unless this very form was sent before, and redirect to the page that shows its result."""
-    # Each rendering of a form has a CSRF token of its own, so only a repeat has the same fields.
+    # Each rendering has its own CSRF token, which csrf.js sends as `form_id`, so only a repeat has the same fields.
     ticket = _hash(request, request.POST.urlencode())
     with transaction.atomic():
         row, is_new = Session.objects.get_or_create(

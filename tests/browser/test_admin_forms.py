@@ -74,3 +74,15 @@ def test_an_invitations_link_is_copied(open_page, visitor, t):
     page.click("#copy")
     expect(page.locator("#copy")).to_have_text(t("Copied"))
     assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("#link")
+
+
+def test_a_form_that_is_opened_again_makes_a_second_invitation_for_the_same_person(open_page):
+    User.objects.update(is_superuser=True, is_staff=True)
+    links = set()
+    for _ in range(2):
+        page = open_page("/admin/models_app/invitation/add/")
+        page.fill("[name=label]", "Grace")
+        page.click("[name=_save]")
+        expect(page.locator("#link")).to_be_visible()
+        links.add(page.inner_text("#link"))
+    assert len(links) == 2

@@ -10,6 +10,8 @@ export const csrfHeaders = () => ({ "X-CSRFToken": token(), "X-Page-User": pageU
 document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, csrfHeaders()));
 document.addEventListener("formdata", ({ target, formData }) => {
   if (!formData.has("csrfmiddlewaretoken")) return;
+  // The token as it was rendered differs for each showing of a form, so the server can tell a repeat from a new one.
+  formData.set("form_id", formData.get("csrfmiddlewaretoken"));
   if (token()) formData.set("csrfmiddlewaretoken", token());
   if (target.id !== "sign-out") formData.set("page_user", pageUser);
 }, { capture: true });
