@@ -52,7 +52,7 @@ def test_a_pdf_goes_as_it_is_only_to_a_model_known_to_take_one(sdk, chat, fake, 
     takes_pdf("beta")
     file_id = sdk.attach(chat, "lease.pdf", sample("lease.pdf"))
     chip = f'/files/{file_id}/text" target="_blank">3 pages as text; pages 2 and 3 have no text<'
-    assert chip in pages.get(f"/c/{chat}/tray").text
+    assert chip in pages.get(f"/c/{chat}/composer").text
     sdk.ask(chat, "Read", [file_id])
     assert "Boat lease" in last_request(fake)
     assert "file_data" not in last_request(fake)

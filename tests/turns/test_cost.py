@@ -51,7 +51,7 @@ def test_the_requests_around_an_answer_make_few_queries(sdk, chat, pages, user, 
     sdk.wait(chat)
     found["thread"] = cost(lambda: TabState(user, chat, shown).catch_up(None))
     found["sidebar"] = cost(lambda: pages.get("/conversations"))
-    found["composer"] = cost(lambda: pages.post(f"/c/{chat}/tray"))
+    found["composer"] = cost(lambda: pages.post(f"/c/{chat}/composer"))
     limits = {"prompt": (8, 2), "thread": (5, 0), "sidebar": (4, 2), "composer": (9, 2)}
     for name, (queries, unprepared) in found.items():
         assert queries <= limits[name][0], name

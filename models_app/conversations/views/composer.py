@@ -61,7 +61,7 @@ def drafts(request: SignedInRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("c/<uuid:conversation_id>/tray", refresh, name="refresh-composer"),
+    path("c/<uuid:conversation_id>/composer", refresh, name="refresh-composer"),
     path("c/<uuid:conversation_id>/context", context_dialog, name="context"),
     path("c/<uuid:conversation_id>/instructions", conversation_instructions, name="instructions"),
     path("drafts", drafts, name="drafts"),

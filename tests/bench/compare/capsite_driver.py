@@ -56,7 +56,7 @@ class CapsiteTab(Tab):
 
     async def refresh_composer(self, draft="", delay=0):
         await asyncio.sleep(delay)
-        await self.request("POST", f"/c/{self.conversation}/tray", HTMX, data={"draft": draft})
+        await self.request("POST", f"/c/{self.conversation}/composer", HTMX, data={"draft": draft})
 
     async def type(self, prompt):
         await self.post("reserve", {})
