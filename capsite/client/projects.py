@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from capsite.client.connection import Connection
 
-Fate = Literal["keep", "delete"]
+KeepOrDelete = Literal["keep", "delete"]
 
 
 class ProjectCalls(Connection):
@@ -35,7 +35,7 @@ class ProjectCalls(Connection):
         changes = {"name": name, "instructions": instructions, "toolboxes": toolboxes, "version": version}
         return self.call("PATCH", f"/projects/{id}", changes)
 
-    def delete_project(self, id: str, *, chats: Fate, notes: Fate) -> None:
+    def delete_project(self, id: str, *, chats: KeepOrDelete, notes: KeepOrDelete) -> None:
         """Delete a project, and keep or delete your chats and notes in it. Members always keep their chats."""
         self.call("DELETE", f"/projects/{id}", chats=chats, notes=notes)
 

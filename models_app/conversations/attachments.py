@@ -151,7 +151,11 @@ def get_owned(user: User, attachment_id: UUID) -> Attachment:
     """Return the user's attachment, or refuse with a 404."""
     if attachment := user.attachments.filter(id=attachment_id).defer("data").first():
         return attachment
-    raise Refusal("not-found", _("This file does not exist. It may have been deleted."), 404)
+    raise not_found()
+
+
+def not_found() -> Refusal:
+    return Refusal("not-found", _("This file does not exist. It may have been deleted."), 404)
 
 
 def chosen(conversation: Conversation, ids: list[UUID]) -> list[wire.Json]:

@@ -22,7 +22,7 @@ def switch(conversation: Conversation, target: Target | None, file_ids: Iterable
     wanted = set(file_ids)
     files = list(conversation.attachments.filter(id__in=wanted).defer("data"))
     if len(files) < len(wanted):
-        raise Refusal("not-found", _("This file does not exist. It may have been deleted."), 404)
+        raise attachments.not_found()
     if on and not renditions.takes_tools(target):
         raise Refusal("tool-unsupported", no_tools_message(), 409)
     readable = attachments.with_text(conversation.user_id, [file.part for file in files])
@@ -40,7 +40,7 @@ def no_tools_message() -> str:
 def documents(files: list[Json], target: Target | None) -> list[Document]:
     """Return those of these attachment parts that this model reads in parts."""
     names = {file["id"]: file["name"] for file in files}
-    stored = renditions.stored(names) if names else {}
+    stored = renditions.stored(names)
     return [
         Document(file_id, name, stored[file_id].summary.get("unit", ""), stored[file_id].summary.get("count", 0))
         for file_id, name in names.items()

@@ -3,6 +3,7 @@
 from models_app.models import Conversation, User
 from models_app.tools import toolboxes
 
+from .renditions import takes_tools
 from .route import resolve
 
 
@@ -11,8 +12,7 @@ def remembered_toolboxes(user: User) -> list[str]:
     if not user.last_toolboxes:
         return []
     unsaved = Conversation(user=user, toolboxes=user.last_toolboxes)
-    target = resolve(unsaved).target
-    if target and target.limits.tools is False:
+    if not takes_tools(resolve(unsaved).target):
         return []
     usable = [box for box in toolboxes.listing(unsaved) if box.available and box.connected is not False]
     return sorted(box.id for box in usable if box.on)

@@ -76,7 +76,9 @@ class NoteUpdateIn(Schema):
 @router.get("/notes", response=NotePageOut, summary=gettext_noop("List up to 100 notes, the last changed first"))
 def list_notes(request: SignedInRequest, after: str = "", project: UUID | None = None) -> dict[str, Any]:
     user_id = request.user.pk
-    notes, next_cursor = editing.recent(user_id, after, 100, projects.get_open(user_id, project) if project else None)
+    notes, next_cursor = editing.recent(
+        user_id, after, 100, projects.get_readable(user_id, project) if project else None
+    )
     return {"notes": notes, "next": next_cursor}
 
 
@@ -89,7 +91,7 @@ def create_note(request: SignedInRequest, note: NoteIn) -> Note:
 @router.get("/notes/search", response=NoteSearchOut, summary=gettext_noop("Search notes"))
 def search_notes(request: SignedInRequest, q: str = "", project: UUID | None = None) -> StreamingHttpResponse:
     user_id = request.user.pk
-    started_search = search.begin(user_id, q, projects.get_open(user_id, project) if project else None)
+    started_search = search.begin(user_id, q, projects.get_readable(user_id, project) if project else None)
 
     async def body() -> AsyncIterator[str]:
         """Yield the whole reply. It is streamed so that no thread waits for a model."""

@@ -77,7 +77,7 @@ def create_project(request: SignedInRequest, body: ProjectIn) -> Project:
 
 @router.get("/projects/{id}", response=ProjectOut, summary=gettext_noop("Read a project"))
 def get_project(request: SignedInRequest, id: UUID) -> Project:
-    return store.get_open(request.user.pk, id)
+    return store.get_readable(request.user.pk, id)
 
 
 @router.patch("/projects/{id}", response=ProjectOut, summary=gettext_noop("Change its name, instructions or tools"))
@@ -90,7 +90,7 @@ def update_project(request: SignedInRequest, id: UUID, body: ProjectUpdateIn) ->
     response={204: None},
     summary=gettext_noop("Delete a project, and keep or delete your chats and notes in it"),
 )
-def delete_project(request: SignedInRequest, id: UUID, chats: store.Fate, notes: store.Fate) -> None:
+def delete_project(request: SignedInRequest, id: UUID, chats: store.KeepOrDelete, notes: store.KeepOrDelete) -> None:
     store.delete(store.get_owned(request.user.pk, id), chats, notes)
 
 
@@ -115,7 +115,7 @@ def share_project(request: SignedInRequest, id: UUID, body: ProjectShare) -> dic
     "/projects/{id}/conversations", response=ProjectChatOut, summary=gettext_noop("Start a conversation in a project")
 )
 def create_project_conversation(request: SignedInRequest, id: UUID) -> Conversation:
-    project = store.get_open(request.user.pk, id)
+    project = store.get_readable(request.user.pk, id)
     toolbox_ids = chats.starting_toolbox_ids(request.user.pk, project)
     return request.user.conversations.create(project_id=project.pk, toolboxes=toolbox_ids)
 
@@ -125,7 +125,7 @@ def create_project_conversation(request: SignedInRequest, id: UUID) -> Conversat
 )
 def move_conversation(request: SignedInRequest, id: UUID, body: MoveIn) -> None:
     conversation = conversations.get_owned(request.user, id)
-    chats.move(conversation, store.get_open(request.user.pk, body.projectId) if body.projectId else None)
+    chats.move(conversation, store.get_readable(request.user.pk, body.projectId) if body.projectId else None)
 
 
 @router.put("/notes/{id}/project", response={204: None}, summary=gettext_noop("Move it into a project, or out of one"))

@@ -25,10 +25,10 @@ from models_app.wire.values import storable
 
 MAX_NAME = 100
 
-Fate = Literal["keep", "delete"]
+KeepOrDelete = Literal["keep", "delete"]
 
 
-def get_open(user_id: int, project_id: UUID | str) -> Project:
+def get_readable(user_id: int, project_id: UUID | str) -> Project:
     """Return a project that the user owns or is a member of, or refuse with a 404."""
     with suppress(ValidationError):  # An ID from a query string may be malformed.
         if project := Project.open_to(user_id).select_related("user").filter(pk=project_id).first():
@@ -38,7 +38,7 @@ def get_open(user_id: int, project_id: UUID | str) -> Project:
 
 def get_owned(user_id: int, project_id: UUID | str) -> Project:
     """Return a project that the user may change. Refuse a member with a 403, and anyone else with a 404."""
-    project = get_open(user_id, project_id)
+    project = get_readable(user_id, project_id)
     if project.user_id != user_id:
         message = _("Only its owner, %(owner)s, can change this project.")
         raise Refusal("not-owner", message % {"owner": project.user.username}, 403)
@@ -119,7 +119,7 @@ def own_chats(project: Project) -> QuerySet[Conversation]:
     return Conversation.objects.filter(user=project.user_id, project_id=project.pk)
 
 
-def delete(project: Project, chats: Fate, notes: Fate) -> None:
+def delete(project: Project, chats: KeepOrDelete, notes: KeepOrDelete) -> None:
     """Delete a project, and keep or delete the owner's chats and notes in it. Members always keep their chats."""
     end_shares(project)  # Access ends first, because deleting many notes takes a while.
     Import.objects.filter(project=project).delete()  # This stops an upload that is still adding documents.

@@ -31,7 +31,7 @@ def index(request: SignedInRequest) -> HttpResponse:
 
 def page(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     """Show a project: its instructions, the reader's own chats in it, and its documents."""
-    project = store.get_open(request.user.pk, project_id)
+    project = store.get_readable(request.user.pk, project_id)
     context = _chats_context(request, project) | search.results_context(request.user.pk, request.GET, project)
     context["toolboxes"] = chats.starting_toolboxes(request.user.pk, project)
     if project.user_id == request.user.pk:
@@ -45,13 +45,13 @@ def _chats_context(request: SignedInRequest, project: Project, after: str = "") 
 
 
 def chat_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = store.get_open(request.user.pk, project_id)
+    project = store.get_readable(request.user.pk, project_id)
     return render(request, "projects/chats.html", _chats_context(request, project, request.GET.get("after", "")))
 
 
 @require_POST
 def new_chat(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = store.get_open(request.user.pk, project_id)
+    project = store.get_readable(request.user.pk, project_id)
     return redirect(conversations.blank(request.user, project.pk, chats.starting_toolbox_ids(request.user.pk, project)))
 
 
@@ -91,11 +91,11 @@ def delete(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     if request.method != "POST":
         context = {"project": project, "chat_count": store.own_chats(project).exclude(leaf_id=None).count()}
         return render(request, "projects/delete.html", context)
-    store.delete(project, _posted_fate(request, "chats"), _posted_fate(request, "notes"))
+    store.delete(project, _posted_choice(request, "chats"), _posted_choice(request, "notes"))
     return HttpResponseClientRedirect(reverse("projects"))
 
 
-def _posted_fate(request: SignedInRequest, field: str) -> store.Fate:
+def _posted_choice(request: SignedInRequest, field: str) -> store.KeepOrDelete:
     return "delete" if request.POST.get(field) == "delete" else "keep"
 
 
@@ -103,7 +103,7 @@ def _posted_fate(request: SignedInRequest, field: str) -> store.Fate:
 def move_chat(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
     conversation = conversations.get_owned(request.user, conversation_id)
     project_id = request.POST.get("project")
-    project = store.get_open(request.user.pk, project_id) if project_id else None
+    project = store.get_readable(request.user.pk, project_id) if project_id else None
     toolboxes_before = conversation.toolboxes
     chats.move(conversation, project)
     if not project:

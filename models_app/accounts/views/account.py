@@ -50,11 +50,15 @@ class ConfirmForm(forms.Form):
         super().__init__(data, **options)
         self.user = user
 
+    def error_at(self, field: str, message: object) -> forms.ValidationError:
+        """Return an error, and focus its field, which scrolls the error into view."""
+        self.fields[field].widget.attrs["autofocus"] = True
+        return forms.ValidationError(str(message))
+
     def clean_password(self) -> str:
         password: str = self.cleaned_data["password"]
         if not self.user.check_password(password):
-            self.fields["password"].widget.attrs["autofocus"] = True  # This scrolls the error into view.
-            raise forms.ValidationError(self.wrong_password)
+            raise self.error_at("password", self.wrong_password)
         return password
 
 
@@ -82,8 +86,7 @@ class DeleteDataForm(ConfirmForm):
                 "Other people use these projects. Ask an admin to give them another owner first, "
                 "or tick this to delete them. Nothing was deleted."
             )
-            self.fields["shared_projects"].widget.attrs["autofocus"] = True
-            raise forms.ValidationError(message)
+            raise self.error_at("shared_projects", message)
         return True
 
     def clean_account(self) -> bool:
@@ -93,14 +96,12 @@ class DeleteDataForm(ConfirmForm):
                 "A budget or a group applies to your account, so only an admin can delete it. "
                 "Untick this to delete your data. Nothing was deleted."
             )
-            self.fields["account"].widget.attrs["autofocus"] = True
-            raise forms.ValidationError(message)
+            raise self.error_at("account", message)
         return with_account
 
     def clean_username(self) -> str:
         if self.cleaned_data["username"].casefold() != self.user.username.casefold():
-            self.fields["username"].widget.attrs["autofocus"] = True
-            raise forms.ValidationError(gettext("That is not your username. Nothing was deleted."))
+            raise self.error_at("username", gettext("That is not your username. Nothing was deleted."))
         return self.user.username
 
 

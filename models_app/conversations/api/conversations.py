@@ -61,7 +61,7 @@ class TitleIn(Schema):
 def list_conversations(
     request: SignedInRequest, after: str = "", archived: bool = False, project: UUID | None = None
 ) -> dict[str, Any]:
-    within = projects.get_open(request.user.pk, project) if project else None
+    within = projects.get_readable(request.user.pk, project) if project else None
     rows, next_cursor = store.page(request.user, after, 100, archived=archived, project=within)
     return {"conversations": rows, "next": next_cursor}
 

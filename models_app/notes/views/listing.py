@@ -25,7 +25,7 @@ BUILTIN_SEARCH_MODELS = {"embedding": "minilm-multilingual", "rerank": "minilm-r
 
 def _project(request: SignedInRequest) -> Project | None:
     """Return the project whose documents are asked for, or None for the user's own notes."""
-    return projects.get_open(request.user.pk, request.GET["project"]) if "project" in request.GET else None
+    return projects.get_readable(request.user.pk, request.GET["project"]) if "project" in request.GET else None
 
 
 def _search_slots(user_id: int) -> list[slots.Capability]:
