@@ -27,6 +27,9 @@ def describe(summary: Summary) -> str:
     if count := summary.get("errors"):
         message = ngettext("%(count)d error cell left empty", "%(count)d error cells left empty", count)
         clauses.append(message % {"count": count})
+    if count := summary.get("comments"):
+        message = ngettext("%(count)d comment not read", "%(count)d comments not read", count)
+        clauses.append(message % {"count": count})
     return pgettext("between clauses", "; ").join(clauses)
 
 

@@ -74,11 +74,40 @@ def test_a_note_gets_no_markers_and_has_a_heading_for_each_sheet():
 
 
 def test_the_headers_and_comments_of_a_word_file_are_read():
-    with zipfile.ZipFile(io.BytesIO(sample("plan.docx"))) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
     margin = '<w:hdr xmlns:w="w"><w:p><w:r><w:t>Dra</w:t><w:t>ft</w:t></w:r></w:p></w:hdr>'
-    members |= dict.fromkeys(["word/header1.xml", "word/header2.xml", "word/comments.xml"], margin)
-    assert parsed(zipped(members)).content.endswith(b"07:40.\n\n[Header] Draft\n\n[Comment] Draft")
+    members = dict.fromkeys(["word/header1.xml", "word/header2.xml", "word/comments.xml"], margin)
+    assert parsed(with_members(sample("plan.docx"), members)).content.endswith(
+        b"07:40.\n\n[Header] Draft\n\n[Comment] Draft"
+    )
+
+
+def with_members(data, members):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return zipped({name: archive.read(name) for name in archive.namelist()} | members)
+
+
+COMMENT = '<office:annotation office:name="a"><text:p>Not <text:span>9</text:span>00?</text:p></office:annotation>'
+
+
+def test_a_comment_stays_out_of_the_sentence_in_an_open_document_text():
+    data = open_document("text", f"<text:p>The rent is 80{COMMENT}0.</text:p>")
+    data = with_members(data, {"styles.xml": "<styles><footer><p>Draft</p></footer></styles>"})
+    assert parsed(data).content == b"The rent is 800.\n\n[Footer] Draft\n\n[Comment] Not 900?"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        with_members(sample("stock.xlsx"), {"xl/comments1.xml": '<comments><comment ref="A1"/></comments>'}),
+        with_members(sample("slides.pptx"), {"ppt/comments/comment1.xml": '<p:cmLst><p:cm idx="1"/></p:cmLst>'}),
+        open_document("spreadsheet", SHEET.replace('"4"/>', f'"4">{COMMENT}</table:table-cell>')),
+        open_document("presentation", SLIDE.replace("</draw:page>", f"{COMMENT}</draw:page>")),
+        rb"{\rtf1 Rent\chatn{\*\annotation Too high}\par}",
+    ],
+    ids=["xlsx", "pptx", "ods", "odp", "rtf"],
+)
+def test_comments_that_are_not_read_are_counted(data):
+    assert "; 1 comment not read" in describe(parsed(data).summary)
 
 
 def test_many_blank_pages_are_put_briefly():

@@ -32,8 +32,16 @@ SLIDE_STARTS = {
         b"<draw:frame><draw:text-box><text:p>%s</text:p></draw:text-box></draw:frame>",
     ),
 }
-_SLIDE_FILE = re.compile(r"ppt/slides/[^/]+\.xml|content\.xml")
+_OPEN_DOCUMENT_MARGINS = [
+    ("Header", "styles.xml", "header"),
+    ("Footer", "styles.xml", "footer"),
+    ("Comment", "content.xml", "annotation"),
+]
+_BODY_FILE = re.compile(r"ppt/slides/[^/]+\.xml|content\.xml")
 _WORD_MARGIN_FILE = re.compile(r"word/(header|footer|comment)(?:s|\d*)\.xml")
+_COMMENTS_FILE = re.compile(r"(xl|ppt)/comments.*\.xml|content\.xml")
+_COMMENT_START = re.compile(rb"<(?:\w+:)?(?:comment|cm|annotation)[ >]")
+_OPEN_DOCUMENT_COMMENT = re.compile(rb"<office:annotation(?: [^>]*)?(?<!/)>.*?</office:annotation>", re.DOTALL)
 _SHEET_PICTURE = re.compile(r"xl/media/.+|xl/charts/chart[^/]*\.xml|Pictures/.+")
 _FORMULA_WITHOUT_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _EMPTY_STRING_RESULT = re.compile(rb't="str"[^>]*><f[^>]*>[^<]*</f><v(?: ?/>|></v>)')
@@ -52,15 +60,17 @@ def read(data: bytes, markers: bool) -> Document:
     try:
         if file_format in ("xlsx", "ods"):
             summary = _summarize_workbook(data) if is_zip else Summary(unit="sheet")
+            summary["comments"] = _count_comments(data)
             mime = MIMES[file_format] if is_zip else "application/vnd.ms-excel"
             return text_document(mime, _sheets(data), summary, markers)
         assets = anydoc.to_document(data).assets
         summary = Summary(pictures=sum(asset.media_type.startswith("image/") for asset in assets))
+        if file_format in (*SLIDE_STARTS, "rtf"):
+            summary["comments"] = _count_comments(data)
         if file_format in SLIDE_STARTS and (slides := _slides(data, file_format)):
             summary["unit"] = "slide"
             return text_document(MIMES[file_format], slides, summary, markers)
-        texts = [_markdown(data), *_word_margins(data)] if file_format == "docx" else [_markdown(data)]
-        return text_document(MIMES[file_format], [("", text) for text in texts], summary)
+        return text_document(MIMES[file_format], [("", text) for text in _texts(data, file_format)], summary)
     except (anydoc.EncryptedError, PasswordError):
         raise ParseError("locked") from None
     except anydoc.ResourceLimitError:
@@ -71,6 +81,47 @@ def read(data: bytes, markers: bool) -> Document:
 
 def _markdown(data: bytes) -> str:
     return anydoc.to_markdown_bytes(data, ocr="reject")  # Its other mode would upload the file.
+
+
+def _texts(data: bytes, file_format: str) -> list[str]:
+    """Return a document's body, and then its headers, footers and comments where they can be read."""
+    if file_format == "docx":
+        return [_markdown(data), *_word_margins(data)]
+    if file_format == "odt" and data.startswith(b"PK"):
+        # anydoc would put a comment's words in the middle of the sentence that it is about.
+        return [_markdown(_replace_in_body(data, _OPEN_DOCUMENT_COMMENT, b"")), *_open_document_margins(data)]
+    return [_markdown(data)]
+
+
+def _replace_in_body(data: bytes, pattern: bytes | re.Pattern[bytes], replacement: bytes) -> bytes:
+    """Return the zip with a pattern replaced in the XML of its slides or its text."""
+    changed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(changed, "w") as target:
+        for name in source.namelist():
+            member = source.read(name)
+            target.writestr(name, re.sub(pattern, replacement, member) if _BODY_FILE.fullmatch(name) else member)
+    return changed.getvalue()
+
+
+def _count_comments(data: bytes) -> int:
+    """Count the comments in a workbook, in slides or in an RTF file."""
+    if not data.startswith(b"PK"):
+        return data.count(rb"{\*\annotation")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = filter(_COMMENTS_FILE.fullmatch, archive.namelist())
+        return sum(len(_COMMENT_START.findall(archive.read(name))) for name in names)
+
+
+def _open_document_margins(data: bytes) -> list[str]:
+    """Return the paragraphs of an OpenDocument text's headers, footers and comments."""
+    paragraphs = []
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for label, name, tag in _OPEN_DOCUMENT_MARGINS:
+            if name in archive.namelist():
+                for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(f".//{{*}}{tag}//{{*}}p"):
+                    if text := "".join(paragraph.itertext()).strip():
+                        paragraphs.append(f"[{label}] {text}")
+    return list(dict.fromkeys(paragraphs))
 
 
 def _word_margins(data: bytes) -> list[str]:
@@ -88,14 +139,8 @@ def _slides(data: bytes, file_format: str) -> list[tuple[str, str]]:
     """Return each slide's number and text. anydoc runs slides together, so each first gets a marker to split at."""
     marker = secrets.token_hex(16)
     start, text_box = SLIDE_STARTS[file_format]
-    marked = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(marked, "w") as target:
-        for name in source.namelist():
-            member = source.read(name)
-            if _SLIDE_FILE.fullmatch(name):
-                member = re.sub(start, rb"\g<0>" + text_box % marker.encode(), member)
-            target.writestr(name, member)
-    before, *slides = _markdown(marked.getvalue()).split(marker)
+    marked = _replace_in_body(data, start, rb"\g<0>" + text_box % marker.encode())
+    before, *slides = _markdown(marked).split(marker)
     if before.strip():
         return []  # The markers do not match the slides, so the file is read without its boundaries.
     return [(str(number), text) for number, text in enumerate(slides, 1)]

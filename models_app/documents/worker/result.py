@@ -17,6 +17,7 @@ class Summary(TypedDict, total=False):
     pictures: int
     formulas: int  # This many formulas were saved without their results.
     errors: int  # This many cells hold an error such as #DIV/0!, and read as empty.
+    comments: int  # This many comments were not read.
     markup: bool  # The tags and scripts of a web page were dropped.
     shrunk: list[int]  # This is a photo's new width and height.
     in_parts: bool  # The user chose to have the model read it through tools, and not get it whole.
