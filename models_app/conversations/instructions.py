@@ -25,7 +25,8 @@ def clean_instructions(text: str) -> str:
 def set_instructions(owner: User | Conversation, text: str, version: str | None = None) -> None:
     """Save the instructions, for the next message onwards. With `version`, refuse if they have changed since."""
     text = clean_instructions(text)
-    row = owner._meta.model._default_manager.filter(pk=owner.pk)
+    table = User.objects if isinstance(owner, User) else Conversation.objects
+    row = table.filter(pk=str(owner.pk))
     with transaction.atomic():
         saved = row.select_for_update().values_list("instructions", flat=True).first() or ""
         if is_conflict(version, version_of(saved), version_of(text)):

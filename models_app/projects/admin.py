@@ -31,6 +31,7 @@ class ProjectAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["project_name", "owner", "shared_with"]
     search_fields = ["name", "user__username"]
     ordering = ["name"]
+    view_on_site = False  # An admin who is no member cannot open it.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:
         return sharing.shared_projects().select_related("user").prefetch_related("groups")

@@ -23,9 +23,17 @@ REWORDED = [
         "Are you sure you want to delete the selected %(objects_name)s? All of the following objects and their related "
         "items will be deleted:"
     ),
+    gettext_noop("Cannot delete %(name)s"),
     gettext_noop("Change %s"),
     gettext_noop("Change or view list link"),
     gettext_noop("Delete selected %(verbose_name_plural)s"),
+    gettext_noop(
+        "Deleting the %(object_name)s '%(escaped_object)s' would require deleting the following protected related "
+        "objects:"
+    ),
+    gettext_noop(
+        "Deleting the selected %(objects_name)s would require deleting the following protected related objects:"
+    ),
     gettext_noop("Designates that this user has all permissions without explicitly assigning them."),
     gettext_noop(
         "Designates whether this user should be treated as active. Unselect this instead of deleting accounts."
