@@ -21,6 +21,7 @@ from django.db.models import BooleanField, CharField, FloatField, IntegerField, 
 from django.utils.translation import gettext as _
 
 from models_app.core.refusal import Refusal
+from models_app.storage import deleting
 
 from .backup import APP, BATCH_BYTES, has_users, is_known_migration, tables_at
 
@@ -52,6 +53,7 @@ def _load(archive: ZipFile) -> None:
     if archive.testzip() or not {f"{model._meta.db_table}.jsonl" for model in tables} <= set(archive.namelist()):
         raise BadZipFile
     _drop_tables()
+    deleting.rewrite_if_due()  # This is quick while the file is empty, and saves the first start from doing it.
     _create_tables(migration)
     with transaction.atomic(), connection.cursor() as cursor:
         for model in tables:  # A migration may have added rows.

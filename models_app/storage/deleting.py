@@ -144,6 +144,13 @@ def rewrite_soon() -> None:
 
 def prepare() -> None:
     """Make the database ready to be swept. This may rewrite SQLite's file, so run it before serving."""
+    rewrite_if_due()
+    keywords.create_indexes()
+    sweep()
+
+
+def rewrite_if_due() -> None:
+    """Rewrite SQLite's file if it cannot shrink yet, or if a deletion has asked for that."""
     if connection.vendor == "sqlite" and (
         _pragma("auto_vacuum") != INCREMENTAL or _pragma("user_version") == REWRITE_WANTED
     ):
@@ -151,8 +158,6 @@ def prepare() -> None:
             log.warning("Rewriting the database to clear out deleted data. This can take a minute for each GB.")
         with _postpone_if_busy():
             _rewrite()
-    keywords.create_indexes()
-    sweep()
 
 
 def _rewrite() -> None:

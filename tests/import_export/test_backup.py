@@ -1,6 +1,8 @@
 import os
+import sqlite3
 import threading
 import zipfile
+from contextlib import closing
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -13,6 +15,7 @@ from models_app.import_export import backup
 from models_app.import_export.restore import restore
 from models_app.management.base import lock_home
 from models_app.models import Provider
+from models_app.storage import deleting
 from tests.fakes.provider import answer
 from tests.helpers import Installation
 
@@ -80,6 +83,9 @@ def test_a_backup_under_load_restores_whole(installation, elsewhere, fake, tmp_p
     (cut := tmp_path / "cut.zip").write_bytes(file.read_bytes()[:-100])
     assert "is damaged" in elsewhere.run("restore", str(cut)).stderr
     assert elsewhere.run("restore", str(file)).stderr == ""
+    if connection.vendor == "sqlite":  # Otherwise the first start would rewrite the whole file.
+        with closing(sqlite3.connect(elsewhere.home / "capsite.sqlite3")) as restored:
+            assert restored.execute("PRAGMA auto_vacuum").fetchone() == (deleting.INCREMENTAL,)
     elsewhere.run("backup", str(again := tmp_path / "again.zip"))
     assert {name: len(lines) for name, lines in rows(again).items()} == {n: len(v) for n, v in rows(file).items()}
 
