@@ -1,6 +1,7 @@
 """The requests that need more than an address: streams, imports, signing in, and the steps that follow other steps."""
 
 import json
+import time
 
 import httpx
 import responses
@@ -39,7 +40,8 @@ def streams(pages, chat):
 
 def imports(pages, user):
     def ended():
-        until(lambda: not user.imports.filter(stage__in=Import.UNDER_WAY).exists(), 120)
+        while user.imports.filter(stage__in=Import.UNDER_WAY).exists():
+            time.sleep(0.5)  # Asking more often would add to the figure.
         assert not user.imports.exclude(stage="done").exists()
 
     def chat(number):

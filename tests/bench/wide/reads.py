@@ -1,5 +1,6 @@
 """Every address that takes GET, found in the URL table, and the ones that cost more with a query or another reader."""
 
+import re
 from datetime import date, timedelta
 
 from django.contrib import admin
@@ -15,16 +16,12 @@ from tests.bench.zipf import ENGLISH
 
 # The admin cannot delete these, so it is timed on other rows.
 BUILT_IN = {Provider: {"pk": builtin_provider.ID}, Model: {"provider": builtin_provider.ID}}
-ALWAYS_REFUSED = [
-    "/admin/autocomplete/",
-    "/admin/models_app/sitesettings/add/",
-    "/admin/models_app/sitesettings/1/delete/",
-    "/api/",
-]
+ALWAYS_REFUSED = re.compile(r"/(project|sitesettings)/(add|.*/delete)/$|/autocomplete/|/unknown/|^/api/$")
 
 
 def admin_addresses():
     yield from (f"/admin/{page}/" for page in ("jsi18n", "login", "password_change", "password_change/done"))
+    yield from ("/admin/autocomplete/", "/admin/unknown/", "/api/")
     for model in admin.site._registry:
         name, rows = f"admin:{model._meta.app_label}_{model._meta.model_name}", model.objects.order_by("pk")
         yield from (reverse(f"{name}_{page}") for page in ("changelist", "add"))
@@ -39,11 +36,11 @@ def read_everything(timings, user):
         pages.get(address, route.partition(", ")[2])
     root = Visitor(timings, User.objects.get(username="root"))
     for address in [*admin_addresses(), "/admin/models_app/", f"/admin/models_app/user/{user.pk}/password/"]:
-        if address not in ALWAYS_REFUSED:
+        if ALWAYS_REFUSED.search(address):
+            root.send("GET", address, note="refused", times=3, refused=True)
+        else:
             root.get(address)
     pages.get(f"/admin/r/{ContentType.objects.get_for_model(chat).pk}/{chat.pk}/")
-    for address in ALWAYS_REFUSED:
-        root.send("GET", address, note="refused", times=3, refused=True)
     root.post("/admin/logout/")
 
     year, word = date.today() - timedelta(364), ENGLISH[50].strip()

@@ -79,6 +79,7 @@ def fresh_account(kept, fake):
     with sqlite3.connect(kept) as source:
         connection.ensure_connection()
         source.backup(connection.connection)
+    call_command("migrate", verbosity=0)  # The kept site may be older than the code.
     prepare()
     Provider.objects.exclude(pk=builtin_provider.ID).update(base_url=fake.url)
     user = User.objects.get(username="ada")
