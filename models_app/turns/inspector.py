@@ -27,6 +27,7 @@ class Recorder:
     def __init__(self) -> None:
         self.requests: list[Json] = []
         self.pieces: dict[str, bytes] = {}
+        self.chains: dict[str, list[tuple[Any, str]]] = {}  # These are the last request's lists: items and their links.
 
     def add(self, trace: Trace) -> None:
         """Record one call to the model."""
@@ -34,17 +35,23 @@ class Recorder:
         entry: Json = {"retries": trace.retries, "error": trace.error, "usage": usage and asdict(usage)}
         entry |= {"served_by": trace.receipt.served_by, "warnings": trace.receipt.warnings}
         if sent := trace.sent:
-            packed = [[name, isinstance(value, list), self._store_field(value)] for name, value in sent.body.items()]
+            packed = [[name, isinstance(part, list), self._store_field(name, part)] for name, part in sent.body.items()]
             entry["sent"] = self._store_json({"url": sent.url, "headers": sent.headers, "body": packed})
         self.requests.append(entry)
 
-    def _store_field(self, value: Any) -> str:
-        """Store a field of a request's body, a list as a chain, and return its key."""
+    def _store_field(self, name: str, value: Any) -> str:
+        """Store a field of a request's body, a list as a chain, and return its key.
+
+        A round repeats the tools and messages of the one before, and those are not encoded again.
+        """
         if not isinstance(value, list):
             return self._store_json(value)
+        chain = self.chains.setdefault(name, [])
         link = ""
-        for item in value:
-            link = self._store_piece(f'["{link}","{self._store_json(item)}"]'.encode())
+        for index, item in enumerate(value):
+            if index == len(chain) or chain[index][0] != item:
+                chain[index:] = [(item, self._store_piece(f'["{link}","{self._store_json(item)}"]'.encode()))]
+            link = chain[index][1]
         return link
 
     def _store_json(self, value: Any) -> str:

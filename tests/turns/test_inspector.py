@@ -46,6 +46,22 @@ def test_it_shows_each_request_as_the_provider_got_it(sdk, chat, fake, pages, mo
     assert not Inspection.objects.exists()
 
 
+def test_a_round_encodes_only_what_has_changed_and_is_recorded_as_if_alone(monkeypatch):
+    def record(recorder, messages):
+        recorder.add(calls.Trace(sent=wire.HttpRequest("url", {}, {"messages": messages})))
+        return recorder.requests[-1]["sent"]
+
+    rounds = [["a", "b"], ["a", "b", "c"], ["a", "x", "c"], ["a"], ["a", "b", "c"]]
+    alone = [record(inspector.Recorder(), messages) for messages in rounds]
+    encoded = []
+    monkeypatch.setattr(
+        inspector, "_encode", lambda value, encode=inspector._encode: encoded.append(value) or encode(value)
+    )
+    recorder = inspector.Recorder()
+    assert [record(recorder, messages) for messages in rounds] == alone
+    assert [value for value in encoded if isinstance(value, str)] == list("abcxcbc")
+
+
 def test_a_refusal_before_sending_is_shown_as_one(sdk, chat, fake, pages, monkeypatch):
     monkeypatch.setattr(ResolvedRoute, "effort_error", None)  # as if the level were lost after the turn had opened
     sdk.set_model(chat, "lab/alpha", "high")
