@@ -27,6 +27,9 @@ def _cards_from(conversation_id: UUID, message_id: int) -> QuerySet[Card]:
     return cards.annotate(open_call=Case(When(state=Card.State.WAITING, then="call")))
 
 
+_all_cards_from = prepared(_cards_from)
+
+
 @prepared
 def _cards_of_calls(conversation_id: UUID, message_id: int, call_ids: list[str]) -> QuerySet[Card]:
     return _cards_from(conversation_id, message_id).filter(call_id__in=call_ids)
@@ -43,7 +46,7 @@ def card_for_call(context: template.Context, conversation: Conversation, message
         if "only_calls" in context:  # The tab already shows the answer's other steps.
             cards = _cards_of_calls(conversation.pk, message_id, context["only_calls"])
         else:
-            cards = list(_cards_from(conversation.pk, message_id))
+            cards = _all_cards_from(conversation.pk, message_id)
         cache["cards"] = {(card.message_id, card.call_id): card for card in cards}
     card = cache["cards"].get((message_id, call_id))
     if card and card.waiting:

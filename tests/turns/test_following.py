@@ -12,17 +12,22 @@ from models_app.conversations.schemas import MessageOut
 from models_app.core import events
 from models_app.models import Message
 from models_app.turns import answer_events, live_answer
+from models_app.turns.views.stream import TabState
 from models_app.wire.types import Delta, merged
 from tests.fakes.provider import answer, tool_calls
 from tests.fakes.tools import clear_all, supply, tool
+from tests.helpers import until
 
 RESULT = "x" * 20_000
 ROUNDS = 16
 
 
-@pytest.mark.parametrize("address", ["/c/{}/events", "/api/conversations/{}/events"])
-def test_a_tool_loop_sends_each_result_about_twice(site, sdk, chat, fake, pages, monkeypatch, address):
-    """Once when it comes, and once in the finished answer. Each round waits for the follower, so none is merged."""
+@pytest.mark.parametrize(
+    ("address", "end", "times"),
+    [("/c/{}/events", "copy-message", 1), ("/api/conversations/{}/events", "[result 0]", 2)],
+)
+def test_a_tool_loop_sends_no_result_over_and_over(site, sdk, chat, fake, pages, monkeypatch, address, end, times):
+    """The API repeats them in the finished answer. Each round waits for the follower, so none is merged."""
 
     async def read(number):
         return f"{RESULT}[result {number}]"
@@ -45,14 +50,40 @@ def test_a_tool_loop_sends_each_result_about_twice(site, sdk, chat, fake, pages,
                 for number, event in enumerate(heard):
                     if f"[result {number}]" in line:
                         event.set()
-                if "The end." in line and "[result 0]" in line:
+                if "The end." in line and end in line:
                     break
         return size
 
     with ThreadPoolExecutor() as pool:
         counting = pool.submit(count_bytes)
         sdk.prompt(chat, "go")
-        assert 2 < counting.result(30) / (ROUNDS * len(RESULT)) < 2.5
+        assert times < counting.result(30) / (ROUNDS * len(RESULT)) < times + 0.5
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_the_end_of_an_answer_repeats_its_calls_only_if_the_page_replaces_it(
+    sdk, chat, user, fake, monkeypatch, is_kept
+):
+    async def read():
+        return "Found"
+
+    first = sdk.ask(chat, "Hello")["id"]
+    supply(monkeypatch, chat, tool("read", read, free=True))
+    fake.queue(tool_calls(("read", {})), answer("So far", end := threading.Event(), " and the rest."))
+    if is_kept:
+        sdk.compare(chat, first, "lab/beta")
+    else:
+        sdk.prompt(chat, "go")
+    live = until(lambda: live_answer.own.get(events.conversation(chat)))
+    until(lambda: live.deltas)
+    tab = TabState(user, chat, None)
+    assert "Found" in tab.catch_up(live.snapshot)["html"]
+    end.set()
+    sdk.wait(chat)
+    if is_kept:
+        sdk.keep(chat, live.snapshot.message_id)
+    html = tab.catch_up(None)["html"]
+    assert ("and the rest." in html, "Found" in html) == (True, is_kept)
 
 
 def write_at_random(running, choose):

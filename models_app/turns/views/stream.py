@@ -20,7 +20,7 @@ from models_app.models import Card, Conversation, Message, User
 from models_app.models.conversation import ToolUse
 from models_app.turns.follow import Thread, follow
 from models_app.turns.live_answer import Snapshot
-from models_app.turns.steps import StepTracker
+from models_app.turns.steps import Step, StepTracker
 from models_app.turns.thread import Row, catch_up_context
 from models_app.web.requests import SignedInRequest
 from models_app.web.sse import event_stream, sse
@@ -36,12 +36,16 @@ class TabState:
         self.conversation_id = conversation_id
         self.shown = shown  # The ID of the last finished message in the tab.
         self.running: tuple[Row, StepTracker] | None = None  # The answer that the tab is following.
+        self.compared_id: int | None = None
 
     def catch_up(self, live: Snapshot | None) -> dict[str, Any] | None:
         """Return the data of a "thread" event, or None once the conversation is gone."""
         conversation = store.find_owned(self.user.pk, self.conversation_id)
         if conversation is None:
             return None
+        if conversation.compared_id != self.compared_id:  # The page replaces the answer, so it needs all of its steps.
+            self.compared_id = conversation.compared_id
+            self.running = None
         context = self._changed_steps(conversation, live) or self._missing_messages(conversation, live)
         rows = context["messages_shown"]
         finished = [row.message.pk for row in rows if row.message.status != Message.Status.RUNNING]
@@ -63,19 +67,12 @@ class TabState:
         if not tracker.continues_in(live):
             return None
         row.message.parts = live.parts
-        steps = tracker.advance(live)
-        return {
-            "conversation": conversation,
-            "messages_shown": [row._replace(steps=steps)],
-            "live": live,
-            "after": self.shown,
-            "partial": True,
-            "only_calls": [step.id for _number, step in steps if isinstance(step, ToolUse)],
-        }
+        return {"conversation": conversation, "live": live, "after": self.shown} | _only(row, tracker.advance(live))
 
     def _missing_messages(self, conversation: Conversation, live: Snapshot | None) -> dict[str, Any]:
-        """Return the messages that the tab lacks, whole, and start to track the running one."""
+        """Return the messages that the tab lacks, and start to track the running one."""
         context = catch_up_context(conversation, self.shown, live)
+        context |= self._last_steps(context["messages_shown"])
         self.running = None
         if live and context["live"]:
             tracker = StepTracker(live.message_id, partial(self._card_states, live.message_id))
@@ -83,8 +80,28 @@ class TabState:
             self.running = context["messages_shown"][-1], tracker
         return context
 
+    def _last_steps(self, rows: list[Row]) -> dict[str, Any]:
+        """If the tab lacks only the end of the answer that it follows, return that without the calls that it has.
+
+        The text is sent again, because a later source may have changed how a citation is marked.
+        """
+        if not self.running or len(rows) != 1:
+            return {}
+        [row] = rows
+        _row, tracker = self.running
+        if not tracker.continues_in(Snapshot(row.message.pk, row.message.parts, None, [])):
+            return {}
+        shown_calls = {number for number, step in row.steps[: tracker.final_steps] if isinstance(step, ToolUse)}
+        return _only(row, [(number, step) for number, step in row.steps if number not in shown_calls])
+
     def _card_states(self, message_id: int, call_ids: list[str]) -> dict[str, object]:
         return {call_id: state for call_id, *state in _cards(self.conversation_id, message_id, call_ids)}
+
+
+def _only(row: Row, steps: list[tuple[int, Step]]) -> dict[str, Any]:
+    """Return the template context for some of an answer's steps. The page keeps the others."""
+    call_ids = [step.id for _number, step in steps if isinstance(step, ToolUse)]
+    return {"messages_shown": [row._replace(steps=steps)], "partial": True, "only_calls": call_ids}
 
 
 @prepared
