@@ -21,6 +21,7 @@ from models_app.models import Card, Conversation, Identity, Import, Message, Not
 from models_app.projects.store import end_shares
 from models_app.status import health
 from models_app.storage import deleting
+from models_app.tools import sessions
 from models_app.usage import ledger
 
 SWEEP_EVERY_SECONDS = 10
@@ -53,6 +54,7 @@ def delete_user_data(user: User, *, account: bool) -> None:
             user.delete()
         else:
             User.objects.filter(pk=user_id).update(default_route=None, last_toolboxes=[], instructions="")
+    sessions.review(user_id)
     deleting.sweep()
     deleting.rewrite_soon()
     for name in (Event.CONVERSATIONS, Event.HEALTH, Event.THREAD, Event.NOTES, Event.CARDS, Event.RUNS):

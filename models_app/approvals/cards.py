@@ -3,11 +3,9 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
@@ -39,55 +37,53 @@ def _always_allowed(user_id: int, tool_key: str) -> QuerySet[AllowedTool, tuple[
     return AllowedTool.objects.filter(user=user_id, tool_key=tool_key).values_list("pk")
 
 
-async def authorize(
-    call: Call,
-    *,
-    user_id: int,
-    conversation_id: UUID,
-    message_id: int,
-    call_id: str,
-    tool_key: str,
-    free: bool,
-    diff: str,
-) -> str | None:
-    """Wait until a conversation's tool call may run, and return None, or else the error to give the model.
+def _card_for(call: Call, user_id: int, tool_key: str) -> Card:
+    """Return an unsaved card. People see the tool's name with its server's in front, which `call.tool` lacks."""
+    return Card(user_id=user_id, tool=one_line(tool_key.rpartition("/")[2]))
 
-    A `free` tool needs no card, but the floor still applies to it.
+
+def may_run_unasked(call: Call, user_id: int, tool_key: str, free: bool) -> bool:
+    """Return whether a conversation's tool call may run without `authorize`, and so without a card.
+
+    Its tool must be `free` or always allowed, and the floor still applies.
     """
+    if call.needs_person or not (free or _always_allowed(user_id, tool_key)) or not serialize_call(call):
+        return False
+    return not floor_verdict_for(_card_for(call, user_id, tool_key), call, deny_list())
+
+
+async def authorize(
+    call: Call, *, user_id: int, conversation_id: UUID, message_id: int, call_id: str, tool_key: str, diff: str
+) -> str | None:
+    """Open a card for a conversation's tool call. Return None once it may run, or else the error to give the model."""
     started = time.monotonic()
-    call = replace(call, data_folder=str(settings.HOME))
-    # People see the tool's name with its server's in front, while `call.tool` is the server's own name for it.
-    name = tool_key.rpartition("/")[2]
     if not (call_json := serialize_call(call, diff)):
         return UNSHOWABLE
 
-    def begin() -> OpenedCard | None:
-        card = Card(user_id=user_id, message_id=message_id, call_id=call_id.replace("\0", ""), call=call_json)
-        card.tool = one_line(name)
-        verdict = floor_verdict_for(card, call, deny_list())
-        if not verdict and not call.needs_person and (free or _always_allowed(user_id, tool_key)):
-            return None
+    def begin() -> OpenedCard:
+        card = _card_for(call, user_id, tool_key)
+        card.message_id = message_id
+        card.call_id = call_id.replace("\0", "")
+        card.call = call_json
         card.run, _created = Run.objects.get_or_create(user_id=user_id, conversation_id=conversation_id)
+        verdict = floor_verdict_for(card, call, deny_list())
         if not call.needs_person and not verdict:  # Only a card with a tool key offers "always allow".
             card.tool_key = tool_key
         return open_card(card, call, verdict, started, EXPIRY_SECONDS)
 
-    card = await settle(begin)
-    return result_of(card) if card else None
+    return result_of(await settle(begin))
 
 
-async def settle(
-    begin: Callable[[], OpenedCard | None], on_needs_person: Callable[[], None] = lambda: None
-) -> Card | None:
+async def settle(begin: Callable[[], OpenedCard], on_needs_person: Callable[[], None] = lambda: None) -> Card:
     """Open a card by calling `begin` on a thread, wait until it closes, and return it.
 
-    The result is None if `begin` opens no card. `on_needs_person` is called when the gate leaves the card to the
-    person. Waiting holds no thread and no connection, and cancelling it closes the card.
+    `on_needs_person` is called when the gate leaves the card to the person. Waiting holds no thread and no connection,
+    and cancelling it closes the card.
     """
     opening_task = asyncio.create_task(background.in_thread(begin))
     try:
         opened = await asyncio.shield(opening_task)
-        return await _wait_until_closed(opened, on_needs_person) if opened else None
+        return await _wait_until_closed(opened, on_needs_person)
     except (asyncio.CancelledError, Exception):
         await asyncio.shield(_abandon(opening_task))
         raise
@@ -170,12 +166,12 @@ def result_of(card: Card) -> str | None:
     return f"{DENIED}\n{card.reason}" if card.reason else DENIED
 
 
-async def _abandon(opening_task: asyncio.Task[OpenedCard | None]) -> None:
+async def _abandon(opening_task: asyncio.Task[OpenedCard]) -> None:
     """Close a card that nobody waits for any more. It may still be in the middle of being saved."""
-    if opened := await opening_task:
-        state = Card.State.HANDED_BACK if opened.card.run.agent else Card.State.STOPPED
-        if not await background.in_thread(partial(close, opened.card, state)):
-            announce(opened.card)  # It may have been deleted with its conversation, and must leave the inbox.
+    opened = await opening_task
+    state = Card.State.HANDED_BACK if opened.card.run.agent else Card.State.STOPPED
+    if not await background.in_thread(partial(close, opened.card, state)):
+        announce(opened.card)  # It may have been deleted with its conversation, and must leave the inbox.
 
 
 def unapproved_call_ids(message_id: int) -> set[str]:

@@ -14,6 +14,7 @@ from models_app.core.prepared import prepared
 from models_app.core.refusal import Refusal
 from models_app.models import Conversation, Project, User
 from models_app.storage import deleting
+from models_app.tools import sessions
 
 from . import search
 
@@ -124,6 +125,7 @@ def delete(conversation: Conversation) -> None:
     events.publish(topic, Event.STOP)
     events.publish(topic, Event.THREAD)
     events.publish(events.user(conversation.user_id), Event.CONVERSATIONS)
+    sessions.review(conversation.user_id)
     deleting.sweep()
 
 

@@ -19,7 +19,7 @@ from models_app.core.refusal import Refusal
 from models_app.models import Conversation, Import, Message, Note, Project, User
 from models_app.notes import editing
 from models_app.storage import deleting
-from models_app.tools import toolboxes
+from models_app.tools import sessions, toolboxes
 from models_app.web import edit_conflicts
 from models_app.wire.values import storable
 
@@ -128,6 +128,7 @@ def delete(project: Project, chats: KeepOrDelete, notes: KeepOrDelete) -> None:
     if chats == "delete":
         running = list(own_chats(project).filter(messages__status=Message.Status.RUNNING).values_list("pk", flat=True))
         deleting.delete(own_chats(project))
+        sessions.review(project.user_id)
         for conversation_id in running:
             events.publish(events.conversation(conversation_id), Event.STOP)
     own_chats(project).update(project_id=None)

@@ -76,6 +76,7 @@ class Connection:
         self.conversation_id = conversation_id
         self.secrets = secrets_of(server)
         self.tokens: set[str] = set()  # These are the person's OAuth tokens, which are hidden like the secrets.
+        self.is_withdrawn = False
         self.last_opened: KeptSession | None = None
         self.answered_at = -math.inf  # This is when the previous call got its answer, unless it failed.
         self.lock = asyncio.Lock()
@@ -148,22 +149,26 @@ class Connection:
                 own_name=name,
                 source=str(self.server.identity),
                 trusted_read_only=self.server.trusted and bool(tool.annotations and tool.annotations.read_only_hint),
+                refresh=self.refresh,
             )
             for name, tool in sorted(listed.items())
         ]
+
+    def refresh(self) -> None:
+        """Read the server and the user's access to it again. This runs on a thread."""
+        servers = ToolServer.open_to(self.user_id)
+        server = next((server for server in servers if server.identity == self.server.identity), None)
+        self.is_withdrawn = server is None
+        if server:
+            self.server, self.secrets = server, secrets_of(server)
 
     async def prepare(self, name: str, arguments: wire.Json) -> Action:
         return Action(partial(self.call, name, arguments))
 
     async def call(self, name: str, arguments: wire.Json) -> Output:
         """Call a tool and return its result, with secrets removed. Raise `ToolError` if there is none."""
-        # The approval may have taken a long time, so read the server and the user's access again.
-        servers = await background.in_thread(partial(ToolServer.open_to, self.user_id))
-        server = next((server for server in servers if server.identity == self.server.identity), None)
-        if server is None:
+        if self.is_withdrawn:
             raise ToolError(SERVER_WITHDRAWN)
-        self.server = server
-        self.secrets = secrets_of(server)
         try:
             kept = await self.acquire()
         except SignInNeeded:

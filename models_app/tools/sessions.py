@@ -12,8 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from models_app.core import background, events
 from models_app.core.events import Event
+from models_app.core.prepared import prepared
 from models_app.models import Conversation, ToolServer
 
 from . import sign_ins
@@ -25,7 +28,7 @@ IDLE_SECONDS = 15 * 60
 REVIEW_SECONDS = 30  # Some ways of losing access send no event, so a session is also reviewed this often.
 MAX_PROCESSES = 32
 MAX_REMOTE_SESSIONS = 256
-REVIEW_ON = {Event.CONVERSATIONS, Event.TOOLS, Event.CREDENTIALS_CHANGED, Event.MISSED}
+REVIEW_ON = {Event.TOOLS, Event.CREDENTIALS_CHANGED, Event.MISSED}
 
 _kept: list["KeptSession"] = []  # A session stays here until its process has ended.
 
@@ -37,6 +40,21 @@ class AllBusy(Exception):
 def topic(conversation_id: UUID) -> str:
     """Return the topic that a conversation's sessions listen to."""
     return f"tool-sessions:{conversation_id}"
+
+
+def _owner_topic(user_id: int) -> str:
+    return f"tool-sessions:user:{user_id}"
+
+
+def review(user_id: int) -> None:
+    """Have a user's sessions check that they are still wanted. Call this after deleting conversations."""
+    events.publish(_owner_topic(user_id), Event.TOOLS)
+
+
+@prepared
+def _toolboxes(conversation_id: UUID) -> QuerySet[Conversation, tuple[list[str]]]:
+    """Select the toolboxes of a conversation whose owner is active."""
+    return Conversation.objects.filter(pk=conversation_id, user__is_active=True).values_list("toolboxes")
 
 
 class KeptSession:
@@ -63,10 +81,10 @@ class KeptSession:
 
     async def close_when_due(self, conversation_id: UUID) -> None:
         """Close the session once it is idle, its owner may no longer have it, or another process has taken over."""
-        topics = (events.EVERYONE, events.CREDENTIALS, events.user(self.user_id), topic(conversation_id))
+        own_topics = (events.user(self.user_id), _owner_topic(self.user_id), topic(conversation_id))
         is_wanted = partial(self.is_still_wanted, conversation_id)
         try:
-            with events.mailbox(*topics) as mailbox:
+            with events.mailbox(events.EVERYONE, events.CREDENTIALS, *own_topics) as mailbox:
                 self.task.add_done_callback(lambda task: mailbox.put(Event.TOOLS))
                 news = {Event.MISSED}
                 while not self.session.closed and Event.TOOL_SESSIONS_MOVED not in news:
@@ -80,13 +98,13 @@ class KeptSession:
 
     def is_still_wanted(self, conversation_id: UUID) -> bool:
         """Return whether the conversation, its owner and the server are still as the session found them."""
-        conversation = Conversation.objects.filter(pk=conversation_id, user__is_active=True)
-        toolboxes = conversation.values_list("toolboxes", flat=True).first()
+        found = _toolboxes(conversation_id)
         server = next(filter(self.reaches, ToolServer.open_to(self.user_id)), None)
-        if toolboxes is None or server is None:
+        if not found or server is None:
             return False
         if sign_ins.is_needed(self.user_id, server):
             return False
+        [(toolboxes,)] = found
         return server.name in toolboxes or self.requests > 0
 
     def reaches(self, server: ToolServer) -> bool:

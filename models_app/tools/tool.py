@@ -46,3 +46,10 @@ class Tool:
     own_name: str = ""  # This is the tool's name on its own server.
     source: str = "capsite"  # "Always allow" holds only for the tool from this source.
     trusted_read_only: bool = False
+    # This reads the user's access again. It runs on a thread before each call, and after any wait for approval.
+    refresh: Callable[[], None] | None = None
+
+    @property
+    def key(self) -> str:
+        """The name under which the tool is always allowed."""
+        return f"{self.source}/{self.spec.name}"

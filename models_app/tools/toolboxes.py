@@ -122,7 +122,7 @@ def known_specs(conversation: Conversation) -> list[wire.Tool]:
 def _without_approval(user_id: int, tools: list[Tool]) -> list[Tool]:
     """Return the tools that run without approval: the free ones, and those the user always allows."""
     always_allowed = set(AllowedTool.objects.filter(user=user_id).values_list("tool_key", flat=True))
-    allowed = (tool for tool in tools if tool.free or f"{tool.source}/{tool.spec.name}" in always_allowed)
+    allowed = (tool for tool in tools if tool.free or tool.key in always_allowed)
     return [tool for tool in allowed if not tool.needs_person]
 
 

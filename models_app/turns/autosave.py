@@ -62,7 +62,6 @@ def _optional(step: str) -> Iterator[None]:
         log.error("%s failed: %s", step, type(error).__name__)  # The error's own words may quote the answer.
 
 
-@transaction.atomic(savepoint=False)
 def write(progress: Mapping[int, list[Json] | None]) -> set[int]:
     """Store the parts of running answers, and return the ids of those that have been closed or deleted.
 

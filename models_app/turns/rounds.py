@@ -58,22 +58,32 @@ class Rounds:
     async def run(self) -> None:
         """Ask the model and run its tool calls until it makes none, for at most MAX_ROUNDS rounds."""
         earlier_sources = self.answer.citable["sources"] if self.answer.citable else []
-        runner = Runner(self.conversation, self.live_answer, self.context.history, earlier_sources, self.add_cost)
         async with toolboxes.opened(self.conversation, self.context.servers) as enabled_tools:
             tools = [*enabled_tools, *self.context.project_tools, *self.reading.tools()]
+            history = self.context.history
+            runner = Runner(self.conversation, self.live_answer, tools, history, earlier_sources, self.add_cost)
             for rounds_left in range(MAX_ROUNDS, 0, -1):
                 tool_calls = await self.ask([tool.spec for tool in tools])
                 if not tool_calls:
                     return
-                # Store the calls before they run, so that a crash cannot hide one that took effect.
-                progress = {self.answer.pk: self.live_answer.stored_parts()}
-                if await background.in_thread(partial(autosave.write, progress)):
+                unasked = await background.in_thread(partial(self.store_and_screen, runner, tool_calls))
+                if unasked is None:
                     raise asyncio.CancelledError  # The answer was closed elsewhere, so its calls must not run.
                 self.reading.share_room(tool_calls, rounds_left)
-                await runner.run(tool_calls, tools)
+                await runner.run(tool_calls, unasked)
                 if self.conversation.project_id:
                     await background.in_thread(self.check_project)
         raise ModelError(Code.BAD_REPLY, rounds=str(MAX_ROUNDS))
+
+    def store_and_screen(self, runner: Runner, tool_calls: list[wire.ToolCall]) -> set[str] | None:
+        """Store a round's calls, and return the IDs of those that need no card, or None if the answer is closed.
+
+        Calls are stored before they run, so that a crash cannot hide one that took effect. Both steps share one trip
+        to a thread, which costs more than their queries do.
+        """
+        if autosave.write({self.answer.pk: self.live_answer.stored_parts()}):
+            return None
+        return runner.screen(tool_calls)
 
     def check_project(self) -> None:
         """Stop sending a project's instructions if the user has lost access to it during this turn."""

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from django.conf import settings
 from django.utils.translation import gettext_noop
 
 from models_app.approvals import cards
@@ -46,12 +47,14 @@ class Runner:
         self,
         conversation: Conversation,
         live_answer: LiveAnswer,
+        tools: list[Tool],
         history: list[wire.Message],
         sources: list[wire.Json],
         add_cost: Callable[[Tally], None],
     ) -> None:
         self.conversation = conversation
         self.live_answer = live_answer
+        self.tools = {tool.spec.name: tool for tool in tools}
         self.add_cost = add_cost
         prompts = [message.parts for message in history if message.role == "user"][-MAX_PROMPTS:]
         # Text with a state was not written by the user, and the gate must never take it for their request.
@@ -61,17 +64,42 @@ class Runner:
         self.called = {part.name for part in parts if isinstance(part, wire.ToolCall)}
         self.numbering = Numbering(sources)  # New sources are numbered on from those of earlier answers.
 
-    async def run(self, calls: list[wire.ToolCall], tools: list[Tool]) -> None:
-        """Run the calls concurrently, and add each result to the live answer as it comes."""
-        by_name = {tool.spec.name: tool for tool in tools}
-        used_sources = {tool.source for tool in tools if tool.spec.name in self.called}
+    def screen(self, calls: list[wire.ToolCall]) -> set[str]:
+        """Return the IDs of the calls that may run at once, without a card. This runs on a thread."""
+        unasked = set()
+        for call in calls[:MAX_CALLS]:
+            tool = self.tools.get(call.name)
+            arguments = json_object(call.arguments)
+            if tool is None or arguments is None:
+                continue
+            if cards.may_run_unasked(self.for_gate(tool, arguments), self.conversation.user_id, tool.key, tool.free):
+                unasked.add(call.id)
+                if tool.refresh:
+                    tool.refresh()
+        return unasked
+
+    def for_gate(self, tool: Tool, arguments: wire.Json) -> Call:
+        """Return a call in the form that the gate judges."""
+        return Call(
+            tool.origin,
+            tool.own_name or tool.spec.name,
+            arguments,
+            prompts=self.prompts,
+            trusted_read_only=tool.trusted_read_only,
+            needs_person=tool.needs_person,
+            data_folder=str(settings.HOME),
+        )
+
+    async def run(self, calls: list[wire.ToolCall], unasked: set[str]) -> None:
+        """Run the calls concurrently, and add each result to the live answer as it comes. `screen` gives `unasked`."""
+        used_sources = {tool.source for name, tool in self.tools.items() if name in self.called}
         self.called.update(call.name for call in calls)
 
         async def run_one(call: wire.ToolCall) -> None:
             try:
-                output = await self.authorize_and_run(call, by_name.get(call.name))
+                output = await self.authorize_and_run(call, needs_card=call.id not in unasked)
                 self.add_cost(output.used)
-                session_lost = output.opens_session and by_name[call.name].source in used_sources
+                session_lost = output.opens_session and self.tools[call.name].source in used_sources
                 parts = await self.result_parts(call, output, session_lost)
             except ToolError as error:
                 parts = await self.result_parts(call, Output(str(error), [], is_error=True))
@@ -105,33 +133,27 @@ class Runner:
         result = wire.dump_part(wire.ToolResult(call.id, text, output.is_error, sources=sources))
         return [result, *(image | {"call_id": call.id} for image in images)]
 
-    async def authorize_and_run(self, call: wire.ToolCall, tool: Tool | None) -> Output:
+    async def authorize_and_run(self, call: wire.ToolCall, needs_card: bool) -> Output:
         """Return the result of one call, or raise `ToolError` if it is invalid, is denied or fails."""
-        if tool is None:
+        if (tool := self.tools.get(call.name)) is None:
             raise ToolError(UNKNOWN)
         if (arguments := json_object(call.arguments)) is None:
             raise ToolError(BROKEN)
         action = await tool.prepare(arguments)
-        name = tool.own_name or tool.spec.name
-        refusal = await cards.authorize(
-            Call(
-                tool.origin,
-                name,
-                arguments,
-                prompts=self.prompts,
-                trusted_read_only=tool.trusted_read_only,
-                needs_person=tool.needs_person,
-            ),
-            user_id=self.conversation.user_id,
-            conversation_id=self.conversation.id,
-            message_id=self.live_answer.snapshot.message_id,
-            call_id=call.id,
-            tool_key=f"{tool.source}/{tool.spec.name}",
-            free=tool.free,
-            diff=action.diff,
-        )
-        if refusal is not None:
-            raise ToolError(refusal)
+        if needs_card:
+            refusal = await cards.authorize(
+                self.for_gate(tool, arguments),
+                user_id=self.conversation.user_id,
+                conversation_id=self.conversation.id,
+                message_id=self.live_answer.snapshot.message_id,
+                call_id=call.id,
+                tool_key=tool.key,
+                diff=action.diff,
+            )
+            if refusal is not None:
+                raise ToolError(refusal)
+            if tool.refresh:
+                await background.in_thread(tool.refresh)
         self.live_answer.start(call.id)
         try:
             async with asyncio.timeout(CALL_SECONDS):

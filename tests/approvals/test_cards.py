@@ -24,7 +24,7 @@ def refusal(action, *arguments):
 
 def clear(user, chat, arguments, diff=""):
     place = {"user_id": user.pk, "conversation_id": chat, "message_id": 1, "call_id": "c"}
-    return cards.authorize(Call(Origin.MCP, "book", arguments), **place, tool_key="s/s__book", free=False, diff=diff)
+    return cards.authorize(Call(Origin.MCP, "book", arguments), **place, tool_key="s/s__book", diff=diff)
 
 
 def test_what_the_card_showed_runs_once(harbour, sdk):

@@ -3,6 +3,7 @@
 import asyncio
 import statistics
 import time
+from functools import partial
 
 from models_app.approvals import cards, decision_model
 from models_app.capabilities.slots import capability
@@ -35,15 +36,16 @@ def test_the_gate_and_its_records(judge, user, chat, sdk, pages):  # noqa: F811
     target = capability(user.pk, "decision").target
     place = {"user_id": user.pk, "conversation_id": chat, "message_id": 1, "call_id": "c", "tool_key": "s/book"}
 
-    async def clear(free=False):
-        assert await cards.authorize(CALL, **place, free=free, diff="") is None
+    async def clear():
+        assert await cards.authorize(CALL, **place, diff="") is None
 
     model, _ = background.wait(timed(lambda: decision_model.ask(target, {"call": CALL.input}, QUESTIONS)))
     started = time.process_time()
     median, slow = background.wait(timed(clear))
     print(f"\nCPU for one call, the fake model's included: {(time.process_time() - started) * 1000 / ROUNDS:.1f} ms")
     print(f"the model: {model:.1f} ms; the gate adds {median - model:.1f} ms, p95 {slow - model:.1f} ms")
-    print(f"a free tool: {background.wait(timed(lambda: clear(True)))[0]:.1f} ms")
+    screen = partial(cards.may_run_unasked, CALL, user.pk, "s/book", free=True)
+    print(f"a free tool: {background.wait(timed(lambda: background.in_thread(screen)))[0]:.1f} ms")
     for name, read in {
         "API": sdk.get_decision_records,
         "API, oldest page": lambda: sdk.get_decision_records(before=60),

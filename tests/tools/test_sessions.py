@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,8 @@ import requests
 from models_app.accounts.deletion import delete_user_data
 from models_app.approvals import cards
 from models_app.core import background, events
-from models_app.models import ToolServer
+from models_app.models import Conversation, Project, ToolServer
+from models_app.projects import store as projects
 from models_app.tools import servers, sessions
 from models_app.turns.tool_calls import NEW_SESSION
 from tests.fakes.mcp_odd_server import OddServer
@@ -74,8 +76,16 @@ def change(row, **fields):
     row.save()
 
 
+def delete_with_project(chat, user):
+    project = Project.objects.create(user=user, name="Harbour")
+    Conversation.objects.filter(pk=chat).update(project_id=project.pk)
+    projects.delete(project, chats="delete", notes="keep")
+
+
 ENDINGS = {
     "chat deleted": lambda sdk, chat, user, server: sdk.delete_conversation(chat),
+    "project deleted": lambda sdk, chat, user, server: delete_with_project(chat, user),
+    "data deleted": lambda sdk, chat, user, server: delete_user_data(user, account=False),
     "switched off": lambda sdk, chat, user, server: sdk.switch_toolbox(chat, "harbour", False),
     "user deleted": lambda sdk, chat, user, server: delete_user_data(user, account=True),
     "user deactivated": lambda sdk, chat, user, server: change(user, is_active=False),
@@ -90,10 +100,20 @@ ENDINGS = {
 
 @pytest.mark.live
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_a_session_ends_with_what_it_depends_on(sdk, chat, user, harbour, ending):
+def test_a_session_ends_with_what_it_depends_on(sdk, chat, user, harbour, ending, monkeypatch):
+    monkeypatch.setattr(sessions, "REVIEW_SECONDS", 3600)
     _number, pid = call(sdk, chat)
     ENDINGS[ending](sdk, chat, user, harbour)
     until(lambda: not alive(pid))
+
+
+def test_a_prompt_in_another_chat_has_no_session_reviewed(sdk, chat, harbour, fake, monkeypatch):
+    monkeypatch.setattr(sessions, "REVIEW_SECONDS", 3600)
+    reviewed = []
+    monkeypatch.setattr(sessions.KeptSession, "is_still_wanted", lambda kept, chat: reviewed.append(str(chat)) or True)
+    call(sdk, chat)
+    call(sdk, another_chat(sdk))
+    assert reviewed.count(chat) == 1
 
 
 @pytest.mark.live
@@ -182,3 +202,33 @@ def test_access_withdrawn_between_two_quick_calls_stops_the_second(sdk, chat, fa
         fake.queue(*(tool_calls(("harbour__book", {"berth": berth})) for berth in "AB"))
         sdk.ask(chat, "go")
     assert (results(chat), len(http.calls)) == (["Booked A", servers.SERVER_WITHDRAWN], 1)
+
+
+def test_a_tool_that_is_always_allowed_stops_as_soon_as_access_is_withdrawn(sdk, chat, user, fake):
+    def withdraw(seen):
+        if seen.method == "tools/call":
+            withdrawn = background.submit(lambda: ToolServer.objects.update(for_everyone=False), background.TASKS)
+            assert withdrawn.result()
+
+    with closing(WatchedServer(withdraw)) as http:
+        user.allowed_tools.create(tool_key=f"{attach(chat, http).identity}/harbour__book")
+        fake.queue(*(tool_calls(("harbour__book", {"berth": berth})) for berth in "AB"))
+        sdk.ask(chat, "go")
+    assert (results(chat), http.booked) == (["Booked A", servers.SERVER_WITHDRAWN], ["A"])
+
+
+def test_a_round_that_needs_no_card_makes_one_trip_to_a_thread(sdk, chat, user, fake, monkeypatch):
+    trips = []
+    in_thread = background.in_thread
+
+    async def counted(work, *pool):
+        trips.append(sys._getframe(1).f_globals["__name__"])
+        return await in_thread(work, *pool)
+
+    monkeypatch.setattr(background, "in_thread", counted)
+    with closing(WatchedServer()) as http:
+        user.allowed_tools.create(tool_key=f"{attach(chat, http).identity}/harbour__book")
+        fake.queue(*(tool_calls(("harbour__book", {"berth": berth})) for berth in "ABCDE"))
+        sdk.ask(chat, "go")
+    assert http.booked == list("ABCDE")
+    assert sum(module.endswith(("rounds", "tool_calls", "cards", "servers")) for module in trips) == 5

@@ -88,7 +88,7 @@ def test_a_call_that_is_not_cleared_does_not_run(sdk, chat, fake, monkeypatch):
     assert (ran, results(chat)) == ([], ["Denied."])
     assert (call.origin, call.tool, call.input) == ("capsite", "erase", {"what": "all"})
     assert (call.prompts, call.needs_person) == (["earlier", "go"], True)
-    assert (about["message_id"], about["call_id"], about["free"]) == (message["id"], "call_0", False)
+    assert (about["message_id"], about["call_id"]) == (message["id"], "call_0")
 
 
 def test_results_are_capped_and_storable(sdk, chat, fake, monkeypatch):
