@@ -5,6 +5,7 @@ ones that are only slow. So a query that has heard nothing for a while tries a s
 that gets no answer either.
 """
 
+import selectors
 import time
 from collections.abc import Callable, Generator
 from functools import partial
@@ -35,6 +36,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection = self._connect_or_give_up(partial(super().get_new_connection, conn_params))
         connection.wait = partial(self._wait, connection)  # psycopg does all its waiting for the server in this method.
         return connection
+
+    def is_usable(self) -> bool:
+        """Return whether the connection works. Django asks before each job, so a sound one is spared a round trip.
+
+        An idle connection's socket has something to read only if the server, or a keepalive, has ended it.
+        """
+        if self.connection and not self.connection.closed and not self.errors_occurred:
+            with selectors.DefaultSelector() as selector:
+                selector.register(self.connection, selectors.EVENT_READ)
+                if not selector.select(timeout=0):
+                    return True
+        return super().is_usable()
 
     def _connect_or_give_up(self, connect: Callable[[], Any]) -> Any:
         """Return a new connection, or fail at once if an attempt has just timed out."""
