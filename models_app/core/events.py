@@ -34,6 +34,7 @@ class Event(StrEnum):
     PING = "ping"  # Nothing has happened for a while. This keeps an idle stream open.
 
     # These pass between a running turn and those who follow it, on the conversation's topic.
+    TURN_STARTED = "turn-started"  # The conversation has a new live answer.
     THREAD = "thread"  # The conversation's messages have changed.
     DELTA = "delta"  # The live answer has more text.
     STOP = "stop"  # Stop the turn. The data is the answer's ID, or None for whichever is running.

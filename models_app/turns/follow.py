@@ -18,7 +18,7 @@ from . import live_answer
 KEEP_ALIVE_SECONDS = 20
 # Later batches are sent less often. The text is well ahead of the reader by then, and each costs the browser a frame.
 QUICK_BATCHES = 40
-UNSHOWN = {Event.THREAD, Event.DELTA, Event.STOP, Event.WATCH}
+UNSHOWN = {Event.TURN_STARTED, Event.THREAD, Event.DELTA, Event.STOP, Event.WATCH}
 
 
 class Thread(NamedTuple):
@@ -44,6 +44,8 @@ async def follow(
         tick = 0.0
         steps_due = 0.0
         while Event.SHUTDOWN not in names:
+            if Event.TURN_STARTED in names and live_answer.find(topic):  # Another process's is shown once mirrored.
+                names.add(Event.THREAD)
             if conversation_id and (Event.THREAD in names or Event.MISSED in names):
                 answer = live_answer.find(topic)
                 deltas = answer.deltas if answer else []

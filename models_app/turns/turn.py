@@ -50,7 +50,7 @@ async def run(
             live.show_to(data)
 
     events.subscribe(topic, on_event)
-    events.publish(topic, Event.THREAD)
+    events.publish(topic, Event.TURN_STARTED)
     try:
         answer.status, answer.error = await _outcome(work)
         answer.parts = with_results(live.stored_parts(), set(live.snapshot.started))
