@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -32,8 +32,7 @@ def record(conversation: Conversation, request_id: str | None) -> None:
     if not request_id:
         return
     try:
-        with transaction.atomic():
-            Submission.objects.create(conversation=conversation, request_id=request_id)
+        Submission.objects.create(conversation=conversation, request_id=request_id)
     except IntegrityError:
         raise _already_sent() from None
 
