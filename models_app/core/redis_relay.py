@@ -6,6 +6,8 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.conf import settings
@@ -48,7 +50,7 @@ class Relay:
 
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
-        self.unsent: deque[tuple[str, str]] = deque(maxlen=MAX_UNSENT)  # Each item is a channel and a message.
+        self.unsent: deque[tuple[str, str]] = deque(maxlen=MAX_UNSENT)  # Each item is a channel and an event's JSON.
         self.has_unsent = asyncio.Event()
         self.sending = asyncio.Lock()
 
@@ -59,11 +61,12 @@ class Relay:
         self.loop.call_soon_threadsafe(self.has_unsent.set)
 
     async def flush(self) -> None:
-        """Send the queued events in one round trip."""
+        """Send the queued events in one round trip. Neighbours for one channel share a message, as a JSON list."""
         async with self.sending:
+            queued = [self.unsent.popleft() for _ in range(len(self.unsent))]
             pipeline = client().pipeline(transaction=False)
-            for _ in range(len(self.unsent)):
-                pipeline.publish(*self.unsent.popleft())
+            for channel, neighbours in groupby(queued, key=itemgetter(0)):
+                pipeline.publish(channel, f"[{','.join(event for _channel, event in neighbours)}]")
             await pipeline.execute()
 
     async def send(self, after_failure: bool) -> None:
@@ -88,11 +91,12 @@ class Relay:
                 if message is None:
                     await pubsub.ping()  # Otherwise a connection that died silently would never be noticed.
                 elif message["type"] == "message":
-                    _deliver(*json.loads(message["data"]))
+                    for event in json.loads(message["data"]):
+                        _deliver(*event)
 
 
 def _deliver(sender: str, topic: str, name: str, data: Any) -> None:
-    """Deliver a message from Redis. Of this process's own messages, only MISSED has not been delivered already."""
+    """Deliver an event from Redis. Of this process's own events, only MISSED has not been delivered already."""
     try:
         event = Event(name)
     except ValueError:
