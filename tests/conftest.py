@@ -187,7 +187,7 @@ def chat(sdk, lab):
 
 def signed_in(user):
     client = PageClient()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    client.force_login(user)
     return client
 
 

@@ -1,14 +1,16 @@
-"""Django's sessions in the database, read with a prepared query, because every request reads one."""
+"""Django's sessions and their users, read with prepared queries, because every request reads both."""
 
 from datetime import datetime
 from typing import Any
 
+from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from models_app.core.prepared import prepared
+from models_app.models import User
 
 
 @prepared
@@ -24,3 +26,15 @@ class SessionStore(db.SessionStore):
         if rows := _unexpired(self.session_key, timezone.now()):
             return self.decode(rows[0][0])
         return super().load()
+
+
+@prepared
+def _active_user(user_id: int) -> QuerySet[User]:
+    return User.objects.filter(pk=user_id, is_active=True)
+
+
+class Backend(ModelBackend):
+    """Django's own authentication backend. Sessions hold the name of this class, so renaming it signs everyone out."""
+
+    def get_user(self, user_id: int) -> User | None:
+        return next(iter(_active_user(user_id)), None)

@@ -51,7 +51,7 @@ def main(count):
 
     print(f"discovery of {count}, stored: {best(lambda: asyncio.run(discover())):.0f} ms")
     user, client = User.objects.create_user("ada"), Client(headers={"host": "localhost"})
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    client.force_login(user)
     for name, path in [("matrix", "/matrix"), ("picker", f"/c/{Conversation.objects.create(user=user).id}/picker")]:
         page = client.get(path).text
         assert "model-7" in page or "model-0" in page

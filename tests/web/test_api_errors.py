@@ -30,7 +30,7 @@ def test_a_broken_upload_is_a_400(sdk, chat):
 
 def test_the_cookie_needs_the_csrf_token(user):
     browser = PageClient(enforce_csrf_checks=True)
-    browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    browser.force_login(user)
     assert browser.post("/api/conversations").status_code == 403
     browser.get("/", follow=True)
     assert browser.post("/api/conversations", headers={"X-CSRFToken": browser.cookies["csrftoken"].value}).json()["id"]

@@ -42,7 +42,7 @@ def signed_in(user):
     from django.test import Client
 
     browser, csrf = Client(), "x" * 32
-    browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    browser.force_login(user)
     cookies = {name: cookie.value for name, cookie in browser.cookies.items()}
     return {"cookies": cookies | {settings.CSRF_COOKIE_NAME: csrf}, "csrf": csrf}
 

@@ -90,7 +90,7 @@ class Visitor:
     def __init__(self, timings, user, **headers):
         self.timings, self.client = timings, Client(headers={"host": "localhost", **headers})
         if user:
-            self.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+            self.client.force_login(user)
 
     def send(self, method, address, data=None, note="", times=1, as_form=False, read=drain, then=None, refused=False):
         """`read` takes a stream, `then` waits for work in the background, and `refused` times a refusal."""
