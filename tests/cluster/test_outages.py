@@ -69,6 +69,14 @@ def test_a_frozen_postgresql_gives_every_request_a_503_and_loses_no_answer(clust
     assert (cluster.b.wait(chat)["status"], last(cluster.a, chat)["text"]) == ("done", "One two")
 
 
+def test_no_request_fails_on_a_connection_that_the_server_closed_while_it_was_idle(cluster):
+    for _ in range(20):  # so that many threads hold a connection
+        cluster.a.create_conversation()
+    others = "FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid != pg_backend_pid()"
+    assert cluster.postgres.query(f"SELECT pg_terminate_backend(pid, 10000) {others}")
+    assert all(cluster.a.create_conversation() for _ in range(20))
+
+
 def test_a_query_that_is_only_slow_is_left_to_finish(cluster):
     code = "from django.db import connection; connection.cursor().execute('SELECT pg_sleep(4)')"
     done = cluster.hosts[0].run("shell", "-c", code)
