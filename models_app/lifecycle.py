@@ -45,7 +45,7 @@ def prepare(*, to_serve: bool = False) -> None:
     if to_serve:
         deleting.prepare()
     builtin_provider.install()
-    # A command that was given the wrong folder must not switch off the providers that the file declares.
+    # A command that was given the wrong folder must not remove the providers that the file declares.
     if to_serve or CONFIG.exists():
         config.apply(declared)
 

@@ -196,14 +196,10 @@ def _read_default(name: str, entry: Entry) -> Route:
 
 @transaction.atomic
 def apply(config: Config) -> None:
-    """Make the database's providers match the file. Those that were added in the admin are left alone.
-
-    The file may have been emptied or cut by mistake, so a provider that has left it is only switched off.
-    """
+    """Make the database's providers match the file. Those that were added in the admin are left alone."""
     declared_ids = [provider.id for _entry, provider, _models in config.providers]
     for gone in Provider.objects.filter(from_file=True, enabled=True).exclude(id__in=declared_ids):
-        gone.enabled = False
-        gone.save(update_fields=["enabled"])
+        _remove(gone)
     for entry, provider, models in config.providers:
         if stored := Provider.objects.filter(id=provider.id).first():
             if not stored.from_file:
@@ -216,6 +212,15 @@ def apply(config: Config) -> None:
             save_provider(provider, models)
     defaults.clear()
     defaults.update(config.defaults)
+
+
+def _remove(provider: Provider) -> None:
+    """Delete a provider that has left the file. That may be a slip, so one with work to lose is only switched off."""
+    if provider.models.exclude(probed={}, earlier_probes={}, overrides={}, also_served_as="").exists():
+        provider.enabled = False
+        provider.save(update_fields=["enabled"])
+    else:
+        provider.delete()
 
 
 def _move_to_another_server(stored: Provider, provider: Provider, declared: dict[str, str | None]) -> None:

@@ -51,11 +51,11 @@ def test_the_file_is_applied(site, read, content):
     assert config.defaults == {"chat": Route("lab", "1.10"), "utility": Route("lab", "org/model")}
 
 
-def test_applying_again_keeps_what_was_learnt_and_switches_off_what_has_left(lab, read):
+def test_applying_again_keeps_what_was_learnt_and_removes_what_has_left(lab, read):
     config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a, b]}, ollama: }"))
     Model.objects.update(probed={"tools": {"value": True, "date": "2027-01-01"}})
     config.apply(read("providers: {one: {base_url: 'localhost:1', models: [a]}}"))
-    assert [provider.id for provider in Provider.objects.filter(enabled=True)] == ["builtin", "lab", "one"]
+    assert [provider.id for provider in Provider.objects.all()] == ["builtin", "lab", "one"]
     assert [bool(model.probed) for model in Model.objects.filter(provider="one", listed=True)] == [True]
 
 
@@ -125,9 +125,9 @@ def test_only_the_server_takes_a_missing_file_for_an_empty_one(site, read, tmp_p
     config.apply(read(SAMPLE))
     monkeypatch.setattr(lifecycle, "CONFIG", tmp_path / "elsewhere/capsite.yaml")
     lifecycle.prepare()
-    assert Provider.objects.filter(from_file=True, enabled=True).count() == 2
+    assert Provider.objects.filter(from_file=True).count() == 2
     lifecycle.prepare(to_serve=True)
-    assert not Provider.objects.filter(from_file=True, enabled=True)
+    assert not Provider.objects.filter(from_file=True)
 
 
 def test_a_file_that_is_cut_anywhere_and_then_restored_loses_nothing(site, read):
@@ -157,6 +157,7 @@ def test_an_admin_deletes_a_provider_only_once_it_has_left_the_file(admin_pages,
     url = "/admin/models_app/provider/lab"
     config.apply(read(SAMPLE))
     assert admin_pages.post(f"{url}/delete/", {"post": "yes"}).status_code == 403
+    Model.objects.update(overrides={"tools": {"value": True, "date": "2027-01-01"}})
     config.apply(read(""))
     assert "is no longer in capsite.yaml" in admin_pages.get(f"{url}/change/").text
     admin_pages.post(f"{url}/delete/", {"post": "yes"})
