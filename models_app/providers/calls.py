@@ -98,13 +98,14 @@ def _record(target: Target, request: Request | None, trace: Trace, outcome: str,
     if not trace.receipt.recorded:
         trace.receipt.recorded = True
         trace.receipt.check(target, request)
-        row = trace.receipt.ledger_row(target, outcome)
-        row.retried = retried
-        if row.unpriced and target.facts.prices:
+        used = trace.receipt.tally(target)
+        if used.unpriced and target.facts.prices:
             searches = trace.receipt.details.searches
             whole_cost = estimate_cost(target.facts, request, trace.receipt.usage, trace.characters, searches)
-            row.estimated_cost = max(0, whole_cost - row.cost)
-        trace.used += replace(trace.receipt.tally(target), estimated_cost=row.estimated_cost)
+            used = replace(used, estimated_cost=max(0, whole_cost - used.cost))
+        trace.used += used
+        row = trace.receipt.ledger_row(target, outcome, used)
+        row.retried = retried
         ledger.record(row)
 
 

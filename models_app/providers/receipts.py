@@ -3,7 +3,7 @@
 import re
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from django.db import DatabaseError, transaction
@@ -108,7 +108,7 @@ class Receipt:
         costs_more = self.details.images or (self.details.searches and "searches" not in prices)
         return replace(used, unpriced=1) if costs_more else used
 
-    def ledger_row(self, target: Target, outcome: str) -> Call:
+    def ledger_row(self, target: Target, outcome: str, used: ledger.Tally) -> Call:
         """Return the attempt as a row of the ledger."""
         return Call(
             user_id=target.user_id,
@@ -121,7 +121,7 @@ class Receipt:
             outcome=outcome,
             warnings=" ".join(code for code in WarningCode if self.has_warning(code)),
             first_token_seconds=self.first_token_at and round(self.first_token_at - self.started_at, 3),
-            **asdict(self.tally(target)),
+            **{name: getattr(used, name) for name in ledger.COUNTS},
         )
 
 
