@@ -5,12 +5,13 @@ queries that every prompt makes, and only those are prepared. This uses Django's
 API, so check it when you move to another Django series.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from itertools import count, islice
 from typing import Any, ParamSpec, TypeVar, cast
 
-from django.db import connection, models
+from django.db import connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Expression, QuerySet
 from django.db.models.query import get_related_populators
 
@@ -28,7 +29,7 @@ class Placeholder(Expression):
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
         return "%s", (self,)
 
-    def fill(self, values: Sequence[Any]) -> Any:
+    def fill(self, values: Sequence[Any], connection: BaseDatabaseWrapper) -> Any:
         """Return this placeholder's value, in the form that the database stores for the field it is compared with."""
         return self.output_field.get_db_prep_value(values[self.position], connection)
 
@@ -44,34 +45,36 @@ class Statement:
                     expression.output_field = lookup.lhs.output_field
         self.compiler: Any = queryset.query.get_compiler(queryset.db)
         self.sql, self.parameters = self.compiler.as_sql()
-        self.columns = [column for column, _sql, _alias in self.compiler.select]
-        self.converters = self.compiler.get_converters(self.columns)
+        columns = [column for column, _sql, _alias in self.compiler.select]
+        self.converters = self.compiler.get_converters(columns)
+        self.gives_tuples = bool(queryset.query.values_select)
+        if not self.gives_tuples:
+            layout = self.compiler.klass_info
+            self.names = [columns[index].target.attname for index in layout["select_fields"]]
+            self.related = get_related_populators(layout, self.compiler.select, queryset.db)  # type: ignore[call-arg]
 
     def run(self, values: Sequence[Any]) -> list[Any]:
         """Return the rows for these values of the placeholders."""
+        connection = connections[self.compiler.using]
         parameters = [
-            parameter.fill(values) if isinstance(parameter, Placeholder) else parameter for parameter in self.parameters
+            parameter.fill(values, connection) if isinstance(parameter, Placeholder) else parameter
+            for parameter in self.parameters
         ]
         with connection.cursor() as cursor:
             cursor.execute(self.sql, parameters)
-            rows = self.compiler.apply_converters(cursor.fetchall(), self.converters)
-        return list(map(tuple, rows)) if self.compiler.query.values_select else self._instances(rows)
+            rows = cursor.fetchall()
+        if self.converters:
+            rows = self.compiler.apply_converters(rows, self.converters)
+        return list(map(tuple if self.gives_tuples else self._instance, rows))
 
-    def _instances(self, rows: Iterable[Sequence[Any]]) -> list[Any]:
-        """Make a model instance of each row, with its annotations and the objects that `select_related` names."""
-        alias = self.compiler.using
-        layout = self.compiler.klass_info
-        names = [self.columns[index].target.attname for index in layout["select_fields"]]
-        related = get_related_populators(layout, self.compiler.select, alias)  # type: ignore[call-arg]
-        instances = []
-        for row in rows:
-            instance = self.model.from_db(alias, names, row[: len(names)])
-            for populator in related:
-                populator.populate(row, instance)
-            for name, index in self.compiler.annotation_col_map.items():
-                setattr(instance, name, row[index])
-            instances.append(instance)
-        return instances
+    def _instance(self, row: Sequence[Any]) -> Any:
+        """Make a model instance of a row, with its annotations and the objects that `select_related` names."""
+        instance = self.model.from_db(self.compiler.using, self.names, row[: len(self.names)])
+        for populator in self.related:
+            populator.populate(row, instance)
+        for name, index in self.compiler.annotation_col_map.items():
+            setattr(instance, name, row[index])
+        return instance
 
 
 def _padded(values: list[Any]) -> list[Any]:
