@@ -8,10 +8,11 @@ import asyncio
 import logging
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from operator import add, attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DataError, Error, connection, transaction
 from django.db.models import QuerySet
@@ -64,6 +65,16 @@ class Tally:
 
 COUNTS = [field.name for field in fields(Tally)]
 _counts = attrgetter(*COUNTS)
+
+
+class Key(NamedTuple):
+    """All that any table of totals tells calls apart by."""
+
+    user_id: int | None
+    token_id: int | None
+    model: str
+    day: str
+    month: str
 
 
 def tally(usage: Usage | None, prices: dict[str, float] | None) -> Tally:
@@ -154,53 +165,64 @@ def write(calls: list[Call]) -> None:
         if call.user_id not in user_ids:  # The account was deleted meanwhile.
             call.user_id = None
     Call.objects.bulk_create(calls)
-    _add_to_totals(DailyUsage, ["user_id", "day", "model"], calls)
-    _add_to_totals(MonthlyUsage, ["user_id", "month"], calls)
-    _add_to_totals(SiteUsage, ["day", "model"], calls)
-    if token_ids:
-        _add_to_totals(TokenUsage, ["token_id", "month"], [call for call in calls if call.token_id])
-    calls_written.send(Call, calls=calls)
-
-
-def _add_to_totals(totals: type[Counts], key_columns: list[str], calls: list[Call]) -> None:
-    """Add calls to one table of totals, by a statement that SQLite and PostgreSQL share and that loses no race."""
-    sums: dict[tuple[Any, ...], Tally] = defaultdict(Tally)
     zone = time_zone()
+    sums: dict[Key, Tally] = defaultdict(Tally)
     for call in calls:
         if call.calls:
             day = call.at.astimezone(zone).date()
-            key = {"user_id": call.user_id, "token_id": call.token_id, "model": call.model}
-            key |= {"day": str(day), "month": str(day.replace(day=1))}
-            sums[tuple(key[column] for column in key_columns)] += Tally(*_counts(call))
+            key = Key(call.user_id, call.token_id, call.model, str(day), str(day.replace(day=1)))
+            sums[key] += Tally(*_counts(call))
+    _add_to_totals(DailyUsage, ["user_id", "day", "model"], sums)
+    _add_to_totals(MonthlyUsage, ["user_id", "month"], sums)
+    _add_to_totals(SiteUsage, ["day", "model"], sums)
+    if token_ids:
+        _add_to_totals(TokenUsage, ["token_id", "month"], {key: used for key, used in sums.items() if key.token_id})
+    calls_written.send(Call, calls=calls)
+
+
+def _add_to_totals(totals: type[Counts], key_columns: list[str], additions: dict[Key, Tally]) -> None:
+    """Add to one table of totals, by a statement that SQLite and PostgreSQL share and that loses no race."""
+    sums: dict[tuple[Any, ...], Tally] = defaultdict(Tally)
+    for key, used in additions.items():
+        sums[attrgetter(*key_columns)(key)] += used
     table = totals._meta.db_table
     columns = [*key_columns, *COUNTS]
-    additions = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in COUNTS)
+    updates = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in COUNTS)
     with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))}) "
-            f"ON CONFLICT ({', '.join(key_columns)}) DO UPDATE SET {additions}",
+            f"ON CONFLICT ({', '.join(key_columns)}) DO UPDATE SET {updates}",
             # All processes lock the rows in one order, so that none can deadlock.
             [[*key, *_counts(sums[key])] for key in sorted(sums, key=str)],
         )
 
 
+@prepared
+def _users_month(user_id: int, month: date) -> QuerySet[MonthlyUsage, tuple[float, float]]:
+    return MonthlyUsage.objects.filter(user=user_id, month=month).values_list("cost", "estimated_cost")
+
+
+@prepared
+def _tokens_month(token_id: int, month: date) -> QuerySet[TokenUsage, tuple[float, float]]:
+    return TokenUsage.objects.filter(token=token_id, month=month).values_list("cost", "estimated_cost")
+
+
 def monthly_spend(user_id: int, month: date) -> float:
     """Return the known and estimated cost of a user's calls in this month, with those that are still queued."""
-    return _spend(MonthlyUsage, "user_id", user_id, month)
+    return _spend(_users_month, "user_id", user_id, month)
 
 
 def token_spend(token_id: int, month: date) -> float:
     """Return the same as `monthly_spend`, for the calls of one token."""
-    return _spend(TokenUsage, "token_id", token_id, month)
+    return _spend(_tokens_month, "token_id", token_id, month)
 
 
-def _spend(totals: type[Counts], column: str, owner_id: int, month: date) -> float:
-    if not _queued_spend(column, owner_id, month):
-        return _written_spend(totals, column, owner_id, month)
+def _spend(written: Callable[[int, date], list[tuple[float, float]]], column: str, owner_id: int, month: date) -> float:
     # A batch that is being written could be counted twice. If the write is stuck, that is better than waiting.
-    locked = _writing.acquire(timeout=WAIT_FOR_WRITE_SECONDS)
+    locked = _queued_spend(column, owner_id, month) and _writing.acquire(timeout=WAIT_FOR_WRITE_SECONDS)
     try:
-        return _queued_spend(column, owner_id, month) + _written_spend(totals, column, owner_id, month)
+        queued = _queued_spend(column, owner_id, month)
+        return queued + sum(cost + estimated_cost for cost, estimated_cost in written(owner_id, month))
     finally:
         if locked:
             _writing.release()
@@ -209,17 +231,6 @@ def _spend(totals: type[Counts], column: str, owner_id: int, month: date) -> flo
 def _queued_spend(column: str, owner_id: int, month: date) -> float:
     own = (call for call in _pending[:] if getattr(call, column) == owner_id)
     return sum(call.cost + call.estimated_cost for call in own if call.at.astimezone(time_zone()).date() >= month)
-
-
-def _written_spend(totals: type[Counts], column: str, owner_id: int, month: date) -> float:
-    """Read a monthly total in plain SQL, because each paid call waits for it and the ORM is several times slower."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT cost + estimated_cost FROM {totals._meta.db_table} WHERE {column} = %s AND month = %s",
-            [owner_id, str(month)],
-        )
-        row = cursor.fetchone()
-    return float(row[0]) if row else 0
 
 
 def delete_expired() -> None:
