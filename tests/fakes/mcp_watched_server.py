@@ -43,15 +43,23 @@ class Events(EventStore):
 class WatchedServer:
     """`intercept` takes a `Seen`, and may return a response to send in place of the SDK's. `options` are the SDK's."""
 
-    def __init__(self, intercept=lambda seen: None, **options):
+    def __init__(self, intercept=lambda seen: None, certificate=None, **options):
         self.intercept = intercept
         self.requests = []
         self.booked = []
         self.cancelled = threading.Event()
         self.app = self.build().streamable_http_app(**options)
+        scheme = "https" if certificate else "http"
         listener = socket.create_server(("127.0.0.1", 0))
-        self.address = {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}
-        config = uvicorn.Config(self.watch, interface="asgi3", log_config=None, timeout_graceful_shutdown=0, ws="none")
+        self.address = {"url": f"{scheme}://127.0.0.1:{listener.getsockname()[1]}/mcp"}
+        config = uvicorn.Config(
+            self.watch,
+            interface="asgi3",
+            log_config=None,
+            timeout_graceful_shutdown=0,
+            ws="none",
+            ssl_certfile=certificate,
+        )
         self.server = uvicorn.Server(config)
         self.thread = threading.Thread(target=self.server.run, args=[[listener]], daemon=True)
         self.thread.start()

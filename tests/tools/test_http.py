@@ -1,10 +1,12 @@
 """Streamable HTTP in each form that the official server can take, and with what may stand in front of it."""
 
+import json
 import socket
 import subprocess
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
+import certifi
 import pytest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -15,6 +17,7 @@ from tests.fakes.mcp_watched_server import Events, WatchedServer
 from tests.fakes.provider import tool_calls
 from tests.fakes.tools import attach, clear_all, results
 from tests.helpers import until
+from tests.providers.test_tls import certificate  # noqa: F401
 from tests.tools.test_odd_servers import OLD_SDK
 from tests.tools.test_servers import BEARER, KEY
 
@@ -177,6 +180,24 @@ def test_a_redirect_to_another_origin_is_named_and_not_followed(serve, sdk, chat
         error = sdk.ask(chat, "go")["error"]
     assert f"HTTP 307, to {other.address['url']}" in error["message"]
     assert other.requests == []
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_servers_certificate_is_checked(serve, sdk, chat, certificate, monkeypatch, is_trusted):  # noqa: F811
+    if is_trusted:
+        monkeypatch.setattr(certifi, "where", lambda: certificate)
+    server = serve(certificate=certificate)
+    error = sdk.ask(chat, "go")["error"]
+    assert (error is None) == ("tools/list" in server.methods) == is_trusted
+    assert is_trusted or "CertificateError" in error["message"]
+
+
+def test_a_streamed_result_may_have_several_megabytes(serve, run):
+    text = "A" * 3_000_000
+    result = {"jsonrpc": "2.0", "id": 0, "result": {"content": [{"type": "text", "text": text}]}}
+    response = Response(f"data: {json.dumps(result)}\n\n", media_type="text/event-stream")
+    serve(lambda seen: response if seen.method == "tools/call" else None)
+    assert run(BOOK)[0].endswith("of 3000000 characters]")
 
 
 @pytest.mark.live
