@@ -37,9 +37,9 @@ def _always_allowed(user_id: int, tool_key: str) -> QuerySet[AllowedTool, tuple[
     return AllowedTool.objects.filter(user=user_id, tool_key=tool_key).values_list("pk")
 
 
-def _card_for(call: Call, user_id: int, tool_key: str) -> Card:
-    """Return an unsaved card. People see the tool's name with its server's in front, which `call.tool` lacks."""
-    return Card(user_id=user_id, tool=one_line(tool_key.rpartition("/")[2]))
+def _shown_name(tool_key: str) -> str:
+    """Return a tool's name as people see it, with its server's in front. `Call.tool` is the server's own."""
+    return one_line(tool_key.rpartition("/")[2])
 
 
 def may_run_unasked(call: Call, user_id: int, tool_key: str, free: bool) -> bool:
@@ -49,7 +49,7 @@ def may_run_unasked(call: Call, user_id: int, tool_key: str, free: bool) -> bool
     """
     if call.needs_person or not (free or _always_allowed(user_id, tool_key)) or not serialize_call(call):
         return False
-    return not floor_verdict_for(_card_for(call, user_id, tool_key), call, deny_list())
+    return not floor_verdict_for(_shown_name(tool_key), call, deny_list())
 
 
 async def authorize(
@@ -61,12 +61,10 @@ async def authorize(
         return UNSHOWABLE
 
     def begin() -> OpenedCard:
-        card = _card_for(call, user_id, tool_key)
-        card.message_id = message_id
-        card.call_id = call_id.replace("\0", "")
-        card.call = call_json
+        card = Card(user_id=user_id, message_id=message_id, call_id=call_id.replace("\0", ""), call=call_json)
+        card.tool = _shown_name(tool_key)
         card.run, _created = Run.objects.get_or_create(user_id=user_id, conversation_id=conversation_id)
-        verdict = floor_verdict_for(card, call, deny_list())
+        verdict = floor_verdict_for(card.tool, call, deny_list())
         if not call.needs_person and not verdict:  # Only a card with a tool key offers "always allow".
             card.tool_key = tool_key
         return open_card(card, call, verdict, started, EXPIRY_SECONDS)

@@ -65,9 +65,9 @@ def deny_list() -> list[str]:
     return [pattern for (pattern,) in _deny_rules()]
 
 
-def floor_verdict_for(card: Card, call: Call, patterns: list[str]) -> Verdict | None:
-    """Apply the floor to a card's call. A deny rule may name a tool as people see it, with its server in front."""
-    return floor(Call(call.origin, card.tool, {}), patterns) or floor(call, patterns)
+def floor_verdict_for(shown_name: str, call: Call, patterns: list[str]) -> Verdict | None:
+    """Apply the floor to a call. A deny rule may name a tool as people see it, with its server in front."""
+    return floor(Call(call.origin, shown_name, {}), patterns) or floor(call, patterns)
 
 
 def deny_waiting_cards() -> None:
@@ -78,7 +78,7 @@ def deny_waiting_cards() -> None:
         stored = card.call_data
         origin = Origin(stored.get("origin", Origin.MCP))
         call = Call(origin, stored["tool"], stored["input"], kind=stored.get("kind", "other"))
-        verdict = floor_verdict_for(card, call, patterns)
+        verdict = floor_verdict_for(card.tool, call, patterns)
         if not verdict or verdict.reason is not Reason.DENY_LIST:
             continue
         if Card.State.DENY in options(card):

@@ -42,6 +42,7 @@ async def follow(
         seen = 0
         batches = 0
         tick = 0.0
+        answer = None
         steps_due = 0.0
         while Event.SHUTDOWN not in names:
             if Event.TURN_STARTED in names and live_answer.find(topic):  # Another process's is shown once mirrored.
@@ -51,7 +52,7 @@ async def follow(
                 deltas = answer.deltas if answer else []
                 seen = 0
                 batches = 0
-                steps_due = time.monotonic() + steps_seconds if answer and answer.snapshot.parts else 0
+                steps_due = time.monotonic() + steps_seconds
                 yield Thread(answer.snapshot if answer else None)
             for name in sorted(names - UNSHOWN):
                 yield name
@@ -61,7 +62,7 @@ async def follow(
                 yield merged(unseen)
                 tick = coalescing.next_tick(1 if batches < QUICK_BATCHES else 2)
             names = await mailbox.take(KEEP_ALIVE_SECONDS) or {Event.PING}
-            if names == {Event.THREAD} and time.monotonic() < steps_due:
+            if names == {Event.THREAD} and time.monotonic() < steps_due and answer and answer.has_calls:
                 names |= await _other_news(mailbox, steps_due - time.monotonic())
             elif names == {Event.DELTA} and time.monotonic() < tick:
                 await asyncio.sleep(coalescing.seconds_until(tick))

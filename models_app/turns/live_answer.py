@@ -30,6 +30,11 @@ class LiveAnswer:
     edits: int = 0  # By this count, a mirror notices that it has missed an edit.
     user_id: int | None = None  # A mirror has no user.
 
+    @property
+    def has_calls(self) -> bool:
+        """Whether the model has called a tool."""
+        return any(part["type"] == "tool_call" for part in self.snapshot.parts)
+
     def add(self, delta: Delta) -> None:
         """Append a piece of streamed text, and notify the followers."""
         if isinstance(delta, Retraction):

@@ -88,8 +88,8 @@ def test_the_checks_before_a_tool_call_build_no_query(user, cost):
 def test_quick_steps_reach_a_tab_together_and_hold_up_nothing_else(site, user, monkeypatch, news):
     conversation = uuid4()
     topic = events.conversation(conversation)
-    step = {"type": "text", "text": "Step"}
-    answer = live_answer.LiveAnswer(topic, live_answer.Snapshot(1, [step], None, []))
+    step = {"type": "tool_call", "id": "a", "name": "read", "arguments": "{}"}
+    answer = live_answer.LiveAnswer(topic, live_answer.Snapshot(1, [], None, []))
     monkeypatch.setattr(live_answer, "find", lambda topic: answer)
 
     async def second_update():
@@ -105,4 +105,4 @@ def test_quick_steps_reach_a_tab_together_and_hold_up_nothing_else(site, user, m
                 events.deliver(events.user(user.pk), Event.CARDS)
             return await waiting
 
-    assert len(background.wait(second_update()).snapshot.parts) == 11
+    assert len(background.wait(second_update()).snapshot.parts) == 10
