@@ -22,7 +22,7 @@ from yarl import URL
 
 from models_app.core import background
 from models_app.providers.transport import LAST_CHUNK_SECONDS, proxy_for, ssl_context
-from models_app.wire.sse import EventReader
+from models_app.wire.sse import MAX_EVENT_BYTES, EventReader
 from models_app.wire.types import Json
 
 # No call is sent twice, so a connection must be given up before the server closes it. Most servers wait for 5 s.
@@ -49,6 +49,7 @@ class HttpDispatcher:
 
     def __init__(self, url: str, headers: dict[str, str], middlewares: Sequence[aiohttp.ClientMiddlewareType]) -> None:
         self.url = URL(url)
+        self.headers = dict(headers)  # As a session's defaults, aiohttp would also send these to a proxy, unencrypted.
         self.ids = count(1)
         self.initialized = asyncio.Event()
         self.responses: WeakSet[aiohttp.ClientResponse] = WeakSet()
@@ -59,12 +60,11 @@ class HttpDispatcher:
             timeout=aiohttp.ClientTimeout(),  # The callers set the limits.
             middlewares=middlewares,
         )
-        self.http.headers.update(headers)
 
     async def close(self) -> None:
         """End the session at the server, and close the connections. This also works in a cancelled scope."""
         with anyio.CancelScope(shield=True):
-            if SESSION_ID in self.http.headers:
+            if SESSION_ID in self.headers:
                 await self._send_notice("DELETE")
             for response in self.responses:  # Closing only the connections would leave their readers waiting.
                 response.close()
@@ -75,7 +75,7 @@ class HttpDispatcher:
         task_status.started()
         await self.initialized.wait()
         with suppress(Exception):
-            while SESSION_ID in self.http.headers:
+            while SESSION_ID in self.headers:
                 async with await self._send("GET") as response:
                     if response.content_type != EVENT_STREAM:
                         return
@@ -98,11 +98,11 @@ class HttpDispatcher:
         try:
             response = await self._post({"id": request_id, "method": method}, params, opts)
             if method == "initialize" and SESSION_ID in response.headers:
-                self.http.headers[SESSION_ID] = response.headers[SESSION_ID]
+                self.headers[SESSION_ID] = response.headers[SESSION_ID]
             reply = await self._read_reply(response)
         except asyncio.CancelledError:
             # In the modern protocol, closing the connection is what cancels a request.
-            if opts.get("cancel_on_abandon", True) and self.http.headers.get(VERSION) not in MODERN_PROTOCOL_VERSIONS:
+            if opts.get("cancel_on_abandon", True) and self.headers.get(VERSION) not in MODERN_PROTOCOL_VERSIONS:
                 notice = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request_id}}
                 background.spawn(self._send_notice("POST", notice))
             raise
@@ -114,7 +114,7 @@ class HttpDispatcher:
         """Post one of the SDK's messages. Its protocol version also goes with all later requests."""
         headers = opts.get("headers", {})
         if VERSION in headers:
-            self.http.headers[VERSION] = headers[VERSION]
+            self.headers[VERSION] = headers[VERSION]
         message = {"jsonrpc": "2.0", **fields} | ({} if params is None else {"params": params})
         return await self._send("POST", message, headers)
 
@@ -134,7 +134,7 @@ class HttpDispatcher:
                     method,
                     url,
                     json=message,
-                    headers=headers,
+                    headers=self.headers | (headers or {}),
                     allow_redirects=False,
                     proxy=proxy_for(str(url)),
                     ssl=ssl_context() if url.scheme == "https" else True,
@@ -158,7 +158,7 @@ class HttpDispatcher:
         if response.content_type != EVENT_STREAM:
             async with response:
                 if response.content_type == "application/json":
-                    message = types.jsonrpc_message_adapter.validate_json(await response.read(), by_name=False)
+                    message = types.jsonrpc_message_adapter.validate_json(await _read_body(response), by_name=False)
                     if isinstance(message, Reply):
                         return message
             raise HttpError(f"HTTP {response.status} with {response.content_type}, and no MCP reply")
@@ -193,6 +193,16 @@ class HttpDispatcher:
             else:
                 response.release()
         return None
+
+
+async def _read_body(response: aiohttp.ClientResponse) -> bytearray:
+    """Read a whole reply, which may be as large as a streamed one."""
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > MAX_EVENT_BYTES:
+            raise ValueError(f"reply over {MAX_EVENT_BYTES >> 20} MB")
+    return body
 
 
 def _answer_to(request: types.JSONRPCRequest) -> Json:

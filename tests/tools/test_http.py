@@ -1,5 +1,6 @@
 """Streamable HTTP in each form that the official server can take, and with what may stand in front of it."""
 
+import gzip
 import json
 import socket
 import subprocess
@@ -11,12 +12,13 @@ import pytest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from models_app.core import background
-from models_app.tools import servers, sessions
+from models_app.tools import mcp_http, servers, sessions
 from tests.fakes.mcp_odd_server import MODERN
 from tests.fakes.mcp_watched_server import Events, WatchedServer
 from tests.fakes.provider import tool_calls
 from tests.fakes.tools import attach, clear_all, results
 from tests.helpers import until
+from tests.providers.test_http import set_proxies  # noqa: F401
 from tests.providers.test_tls import certificate  # noqa: F401
 from tests.tools.test_odd_servers import OLD_SDK
 from tests.tools.test_servers import BEARER, KEY
@@ -190,6 +192,28 @@ def test_a_servers_certificate_is_checked(serve, sdk, chat, certificate, monkeyp
     error = sdk.ask(chat, "go")["error"]
     assert (error is None) == ("tools/list" in server.methods) == is_trusted
     assert is_trusted or "CertificateError" in error["message"]
+
+
+def test_a_proxy_is_told_only_the_host_of_an_https_server(serve, sdk, chat, set_proxies):  # noqa: F811
+    attach(chat, SimpleNamespace(address={"url": "https://far.invalid/mcp"}), **BEARER)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(30)
+        set_proxies(HTTPS_PROXY=f"127.0.0.1:{proxy.getsockname()[1]}")
+        sdk.prompt(chat, "go")
+        with proxy.accept()[0] as connection:
+            request = connection.recv(65536).decode()
+    sdk.wait(chat)
+    assert request.startswith("CONNECT far.invalid:443")
+    assert KEY not in request
+
+
+def test_a_json_reply_over_the_limit_is_refused_even_if_it_came_compressed(serve, run, monkeypatch):
+    monkeypatch.setattr(mcp_http, "MAX_EVENT_BYTES", 2**20)
+    result = {"jsonrpc": "2.0", "id": 0, "result": {"content": [{"type": "text", "text": "A" * 2**20}]}}
+    headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+    response = Response(gzip.compress(json.dumps(result).encode()), headers=headers)
+    serve(lambda seen: response if seen.method == "tools/call" else None)
+    assert run(BOOK) == [f"{servers.SERVER_FAILED}\nreply over 1 MB"]
 
 
 def test_a_streamed_result_may_have_several_megabytes(serve, run):
