@@ -21,6 +21,9 @@ class HiddenList(forms.HiddenInput):
 class ChangesOnlyForm(forms.ModelForm):  # type: ignore[type-arg]
     """Saves only what its user changed on the page. Every other field keeps the value that is stored now."""
 
+    # These say where the form's secrets are sent. A new secret is meant for the address on the page, so both are saved.
+    address_fields: tuple[str, ...] = ()
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name, field in self.fields.items():
@@ -33,7 +36,12 @@ class ChangesOnlyForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def full_clean(self) -> None:
         compared = [field for field in self if self.is_bound and field.field.show_hidden_initial]
-        untouched = [field.field for field in compared if field.name not in self.changed_data]
+        has_new_secret = any(field.data for field in self if isinstance(field.field.widget, SecretWidget))
+        untouched = [
+            field.field
+            for field in compared
+            if field.name not in self.changed_data and not (has_new_secret and field.name in self.address_fields)
+        ]
         for bound_field in compared:
             if bound_field.field.hidden_widget is HiddenList:
                 self._merge_choices(bound_field)

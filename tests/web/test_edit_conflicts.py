@@ -98,6 +98,18 @@ def test_old_provider_model_and_tool_server_forms_save_only_their_own_changes(ad
     assert ToolServer.objects.values_list("for_everyone", "description").get() == (False, "Files")
 
 
+def test_a_secret_from_an_old_tab_goes_to_the_host_that_the_tab_showed(admin_pages, lab):
+    shown = Provider.objects.get(pk="lab").base_url
+    moved = {"base_url": "https://other.invalid/v1", "key": "key-for-other"}
+    save_in_two_tabs(admin_pages, "/admin/models_app/provider/lab/change/", moved, {"key": "key-for-lab"})
+    assert Provider.objects.get(pk="lab").base_url == shown
+
+    server = ToolServer.objects.create(name="files", url="https://files.invalid/mcp")
+    url = f"/admin/models_app/toolserver/{server.pk}/change/"
+    save_in_two_tabs(admin_pages, url, {"url": "https://other.invalid/mcp"}, {"secrets": "X-Key: for-files"})
+    assert ToolServer.objects.get().url == server.url
+
+
 @pytest.mark.parametrize("owner", ["user", "chat", "project"])
 def test_of_several_saves_from_one_version_only_one_wins(sdk, chat, owner):
     project = sdk.create_project("Handbook")["id"]

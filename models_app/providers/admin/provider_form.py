@@ -33,6 +33,8 @@ PRESET_NAMES = {preset.id: preset.name for preset in PRESETS.values()} | {
 class ProviderForm(ChangesOnlyForm):
     """Edit a provider. Its key and headers can be replaced or removed, but are never shown."""
 
+    address_fields = ("preset", "base_url", "dialect")
+
     preset = forms.ChoiceField(
         label=_("Preset"),
         choices={"": "—"} | {name: label for name, label in PRESET_NAMES.items() if name != builtin_provider.ID},

@@ -24,6 +24,8 @@ SECRET_LINE = re.compile(r"""(?:export\s+)?(?P<name>[A-Za-z_][\w-]*)\s*[:=]\s*([
 class ToolServerForm(ChangesOnlyForm):
     """Edit a tool server. Its secrets can be replaced or removed, but are never shown."""
 
+    address_fields = ("command", "url")
+
     secrets = forms.CharField(
         label=_("Secrets"),
         required=False,
