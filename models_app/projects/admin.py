@@ -43,8 +43,9 @@ class ProjectAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
     def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
-        if form.has_changed():
-            sharing.hand_over(Project.objects.select_for_update().get(pk=obj.pk), obj.user)
+        stored = Project.objects.select_for_update().get(pk=obj.pk)
+        if form.has_changed() and stored.user_id != obj.user_id:
+            sharing.hand_over(stored, obj.user)
 
     @admin.display(description=_("Name"), ordering="name")
     def project_name(self, project: Project) -> str:

@@ -50,6 +50,13 @@ def test_the_documents_move_to_the_new_owners_index(admin_pages, sdk, member, li
     assert (found(sdk, None, "puppy"), found(member, None, "puppy")) == ([], ["Pets"])
 
 
+def test_a_form_that_is_sent_twice_hands_over_once(admin_pages, user, member, lin, project, lab):
+    hand_over(admin_pages, project, lin)
+    member.update_project(project, toolboxes=["notes"])
+    admin_pages.post(f"{PROJECTS}{project}/change/", {"user": lin.pk, "initial-user": user.pk})
+    assert member.get_project(project)["toolboxes"] == ["notes"]
+
+
 def test_the_admin_shows_no_private_project(admin_pages, sdk, member, lin):
     private = sdk.create_project("Job hunt")["id"]
     listing = admin_pages.get(PROJECTS).text
