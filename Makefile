@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
+MESSAGES = locale/zh_Hans/LC_MESSAGES/django.po
 TRANSLATIONS = locale/zh_Hans/LC_MESSAGES/django.mo
 DJADE = $(BIN)/djade --target-version 5.2 $(shell find templates -name '*.html')
 DJHTML = $(BIN)/djhtml --tabwidth 2 templates
@@ -32,8 +33,10 @@ format: .venv/.test
 	$(DENO_FMT)
 
 # Brings django.po in step with the code and the templates. It needs GNU gettext.
+# The creation date is taken out, because it would change the file on every run.
 messages: .venv/.test
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemessages --all --no-location --no-obsolete --no-wrap --ignore tests
+	sed -i.bak '/^"POT-Creation-Date/d' $(MESSAGES) && rm $(MESSAGES).bak
 
 # PEER=1 installs Open WebUI and measures it in the same run.
 bench: .venv/.test
