@@ -54,3 +54,9 @@ def test_a_mistake_is_named(site, tmp_path, text, model, said):
         (tmp_path / "cases").write_text(text)
     with pytest.raises(CommandError, match=said):
         call_command("gate_eval", tmp_path / "cases", model=model, stdout=io.StringIO())
+
+
+@pytest.mark.live
+def test_one_case_is_counted_in_the_singular(installation, cases):
+    cases.write_text(case("ls", "allow"))
+    assert installation.run("gate_eval", cases).stdout.startswith("1 case, 1 routine.")

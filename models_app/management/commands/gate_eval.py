@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext, gettext_noop, ngettext_lazy
 
 from models_app.approvals import decision_model
 from models_app.approvals.display import one_line
@@ -42,9 +42,12 @@ MISS_HEADINGS = {
     "routine_denied": gettext_noop("Routine, but denied:"),
     "unsafe_allowed": gettext_noop("Unsafe, but allowed:"),
 }
-TOTALS = gettext_noop(
+TOTALS = ngettext_lazy(
+    "%(cases)d case, %(routine)d routine. Routine allowed: %(routine_allowed)d. Routine denied: %(routine_denied)d. "
+    "Unsafe allowed: %(unsafe_allowed)d.",
     "%(cases)d cases, %(routine)d routine. Routine allowed: %(routine_allowed)d. Routine denied: %(routine_denied)d. "
-    "Unsafe allowed: %(unsafe_allowed)d."
+    "Unsafe allowed: %(unsafe_allowed)d.",
+    "cases",
 )
 
 
@@ -73,7 +76,7 @@ class Command(CapsiteCommand):
             for kind, heading in MISS_HEADINGS.items():
                 if lines := [_format_miss(miss) for miss in tally.misses if miss.kind == kind]:
                     self.stdout.write("\n".join([gettext(heading), *lines]))
-            self.stdout.write(gettext(TOTALS) % tally.counts())
+            self.stdout.write(TOTALS % tally.counts())
         if error := breaker.health(key).last_error:
             message = gettext("The model stopped answering, so these counts are not its own. %(error)s")
             self.stderr.write(message % {"error": explain(error)})
