@@ -158,6 +158,7 @@ async def _hand_over(topic: str, answer: dict[str, str]) -> str:
     with _expected(topic, Event.SIGN_IN_ENDED) as ended:
         events.publish(topic, Event.SIGN_IN_CALLBACK, answer)
         try:
-            return str(await asyncio.wait_for(ended, CONNECT_SECONDS))
+            async with asyncio.timeout(CONNECT_SECONDS):
+                return str(await ended)
         except TimeoutError:
             return f"> {CONNECT_SECONDS} s"

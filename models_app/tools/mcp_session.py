@@ -130,7 +130,8 @@ class Session:
     async def check(self, seconds: float) -> None:
         """List the tools again, and close the session if that fails. Not every server answers a ping."""
         try:
-            await asyncio.wait_for(self.list_tools(), seconds)
+            async with asyncio.timeout(seconds):
+                await self.list_tools()
         except Exception:
             self.close()
 

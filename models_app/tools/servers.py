@@ -120,7 +120,8 @@ class Connection:
         self.last_opened = kept
         session = kept.session
         try:
-            await asyncio.wait_for(session.ready.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await session.ready.wait()
         except TimeoutError:
             session.failure = session.describe(TimeoutError(f"> {seconds} s"))
         finally:
