@@ -139,7 +139,7 @@ async def _events(user: User, tab: TabState | None, since: float) -> AsyncIterat
 
 async def _gzipped(events: AsyncIterator[str]) -> AsyncIterator[bytes]:
     """Compress the events, and flush after each. The window is small, because every open tab keeps one."""
-    compressor = zlib.compressobj(wbits=16 + 13, memLevel=4)
+    compressor = zlib.compressobj(wbits=16 + 11, memLevel=2)
     async for event in events:
         yield compressor.compress(event.encode()) + compressor.flush(zlib.Z_SYNC_FLUSH)
     yield compressor.flush()
