@@ -151,7 +151,7 @@ class HttpDispatcher:
             if response.status not in (307, 308) or not _is_same_site(url, target):
                 break
             url = target
-        raise HttpError(f"HTTP {response.status}, to {target.with_user(None).with_query(None)}")
+        raise HttpError(f"HTTP {response.status}, to {target.origin()}")  # Some services put a key in the path.
 
     async def _read_reply(self, response: aiohttp.ClientResponse) -> Reply:
         """Read the reply to a request. A stream that ends before it is resumed, if its events have IDs."""

@@ -178,9 +178,11 @@ def test_a_redirect_on_the_same_host_is_followed_with_the_secrets_and_its_cookie
 
 def test_a_redirect_to_another_origin_is_named_and_not_followed(serve, sdk, chat):
     with closing(WatchedServer()) as other:
-        serve(lambda seen: RedirectResponse(other.address["url"]))
+        origin = other.address["url"].removesuffix("/mcp")
+        serve(lambda seen: RedirectResponse(f"{origin}/key-in-the-path/mcp?key=in-the-query"))
         error = sdk.ask(chat, "go")["error"]
-    assert f"HTTP 307, to {other.address['url']}" in error["message"]
+    assert f"HTTP 307, to {origin}" in error["message"]
+    assert "in-the" not in str(error)
     assert other.requests == []
 
 
