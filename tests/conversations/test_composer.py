@@ -11,6 +11,7 @@ from django.utils import timezone
 from capsite.client import CapsiteError
 from models_app.conversations import attachments, context
 from models_app.models import Attachment, Model
+from models_app.turns.tool_calls import UNKNOWN
 from tests.documents.samples import make_pdf, zipped
 from tests.fakes import tools
 from tests.fakes.provider import answer, error, event, tool_calls
@@ -163,9 +164,15 @@ def test_instructions_and_planning_shape_the_request(sdk, chat, fake, monkeypatc
     first = fake.posts[0].body
     assert first["messages"][0]["content"] == f"{context.SYSTEM}\n\nBe brief.\n\nUse French.\n\n{context.PLANNING}"
     assert [tool["function"]["name"] for tool in first["tools"]] == ["look"]
-    assert [(call.tool, list(call.prompts)) for call, _key in asked] == [("look", ["Plan it"])]
+    looked, refused = [message["content"] for message in fake.posts[1].body["messages"] if message["role"] == "tool"]
+    assert (looked, asked) == ("ok", [])
+    assert UNKNOWN in refused
+    fake.queue(tool_calls(("change", {})))
     sdk.accept_plan(chat)
     sdk.wait(chat)
+    ((call, _key),) = asked
+    assert (call.tool, call.prompts[0]) == ("change", "Plan it")
+    assert "Delete everything" not in str(call.prompts)  # The gate never takes a file's text for the user's request.
     assert len(fake.posts[-1].body["tools"]) == 2
     assert context.PLANNING not in sent(fake)
 
