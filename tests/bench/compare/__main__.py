@@ -67,36 +67,48 @@ def attempt(kind, name, figures):
     print(f"    {time.perf_counter() - began:.0f} s", file=sys.stderr)
 
 
-async def take(measures, kind, deploy, size, fake, figures):
-    """Sets a product up afresh in one deployment, and takes these measures of it."""
-    users = {server.flood: size.flood, server.burst: size.burst}
-    stack, is_set_up = AsyncExitStack(), False
+async def set_up(kind, deploy, fake, users, stack):
+    """Returns a product that is set up afresh in one deployment, and runs until the stack is closed."""
+    folder = Path(stack.enter_context(TemporaryDirectory(prefix="capsite-bench-")))
+    product = kind(folder, stack.enter_context(deploy(fake)), await stack.enter_async_context(client()))
+    stack.callback(product.stop)
+    await product.set_up(users)
+    return product
+
+
+async def take(measures, deploy, size, fake, results):
+    """Takes these measures in one deployment. The products take turns at each, because a machine's speed drifts."""
+    crowds = {server.flood: size.flood, server.burst: size.burst}
+    stack, products = AsyncExitStack(), {}
+
+    def is_for(kind, measure):
+        return kind is Capsite or measure.__name__ not in table.CAPSITE_ALONE
+
     try:
-        with attempt(kind, f"setting up {deploy.__name__.replace('_', ' ')}", figures):
-            folder = Path(stack.enter_context(TemporaryDirectory(prefix="capsite-bench-")))
-            product = kind(folder, stack.enter_context(deploy(fake)), await stack.enter_async_context(client()))
-            stack.callback(product.stop)
-            await product.set_up(max(users.get(measure, size.streams) for measure in measures))
-            is_set_up = True
-        for measure in measures if is_set_up else []:
-            with attempt(kind, measure.__name__, figures):
+        for kind, figures in results.items():
+            if users := [crowds.get(measure, size.streams) for measure in measures if is_for(kind, measure)]:
+                with attempt(kind, f"setting up {deploy.__name__.replace('_', ' ')}", figures):
+                    products[kind] = await set_up(kind, deploy, fake, max(users), stack)
+        for measure, (kind, product) in itertools.product(measures, products.items()):
+            if not is_for(kind, measure):
+                continue
+            with attempt(kind, measure.__name__, results[kind]):
                 async with asyncio.timeout(MEASURE_SECONDS):
+                    await asyncio.gather(*(each.at_rest() for each in products.values() if each.alive))
                     if not product.alive:
                         await product.start()
                     await server.warm_up(product)
-                    await measure(product, size, figures)
+                    await measure(product, size, results[kind])
     finally:
-        with attempt(kind, "stopping", figures):
+        with attempt(Capsite, "stopping", results[Capsite]):
             await stack.aclose()
 
 
 def take_all(names, size, results):
-    """The products take turns in each deployment, so that a drift in the machine's speed touches both."""
     with provider.running() as fake:
-        for (deploy, offered), (kind, figures) in itertools.product(DEPLOYMENTS.items(), results.items()):
-            wanted = set(names) if kind is Capsite else set(names) - table.CAPSITE_ALONE
-            if measures := [measure for measure in offered if measure.__name__ in wanted]:
-                uvloop.run(take(measures, kind, deploy, size, fake, figures))
+        for deploy, offered in DEPLOYMENTS.items():
+            if measures := [measure for measure in offered if measure.__name__ in names]:
+                uvloop.run(take(measures, deploy, size, fake, results))
 
 
 @contextmanager

@@ -89,7 +89,7 @@ def figures_of(*measures):
     program("chromium", "chromium-browser", "google-chrome")
     figures = table.Figures()
     with provider.running() as fake:
-        uvloop.run(take(measures, Capsite, on_sqlite, QUICK._replace(streams=1), fake, figures))
+        uvloop.run(take(measures, on_sqlite, QUICK._replace(streams=1), fake, {Capsite: figures}))
     return figures
 
 

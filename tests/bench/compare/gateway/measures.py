@@ -19,14 +19,15 @@ SETTLE_SECONDS = 0.4  # What a server does just after a call, such as writing it
 
 
 class Size(NamedTuple):
+    runs: int
     requests: int
     streams: int
     tokens: int
     flood: int
 
 
-FULL = Size(requests=50, streams=50, tokens=500, flood=500)
-QUICK = Size(requests=10, streams=10, tokens=100, flood=40)
+FULL = Size(runs=5, requests=50, streams=50, tokens=500, flood=500)
+QUICK = Size(runs=1, requests=10, streams=10, tokens=100, flood=40)
 
 
 class Caller:

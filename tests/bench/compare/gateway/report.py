@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from contextlib import AsyncExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,32 +16,41 @@ from tests.bench.compare.load import cause
 from tests.bench.compare.product import client
 from tests.bench.compare.table import Figures, Row, cells
 
-# In this order, so that memory is read before the largest requests and the flood have raised it.
 SHARED = ["idle", "requests", "paced_requests", "streams", "large_requests"]
-STEPS = {CapsiteGateway: [*SHARED, "flood", "ledger"], LiteLLM: SHARED}
+STEPS = {CapsiteGateway: ["set_up", *SHARED, "flood", "ledger"], LiteLLM: ["set_up", *SHARED]}
 STEP_SECONDS = 200
 
 
-async def take(kind, size, fake):
+def schedule(size):
+    """Memory is read before the largest requests and the flood have raised it. Quick steps are repeated."""
+    usual, large = ["requests", "paced_requests"] * size.runs, ["large_requests"] * size.runs
+    return ["set_up", "idle", *usual, "streams", *large, "flood", "ledger"]
+
+
+async def take_step(steps, name):
     """A step that fails is noted, and the others are still taken."""
-    figures = Figures()
-    with TemporaryDirectory(prefix="capsite-bench-") as folder:
-        async with client() as http:
-            gateway = kind(Path(folder), fake, http)
-            steps = measures.Measures(gateway, size, figures)
-            try:
-                for name in ["set_up", *STEPS[kind]]:
-                    print(f"{kind.name}: gateway {name}", file=sys.stderr)
-                    try:
-                        async with asyncio.timeout(STEP_SECONDS):
-                            await getattr(steps, name)()
-                    except Exception as error:
-                        figures.notes.append(f"{name} failed: {cause(error)}")
-                    if not gateway.alive:
-                        break
-            finally:
-                gateway.stop()
-    return figures
+    print(f"{steps.gateway.name}: gateway {name}", file=sys.stderr)
+    try:
+        async with asyncio.timeout(STEP_SECONDS):
+            await getattr(steps, name)()
+    except Exception as error:
+        steps.figures.notes.append(f"{name} failed: {cause(error)}")
+
+
+async def take(kinds, size, fake):
+    """Returns each gateway's figures. They take turns at every step, because a machine's speed drifts."""
+    async with AsyncExitStack() as stack:
+        measured = {}
+        for kind in kinds:
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="capsite-bench-")))
+            gateway = kind(folder, fake, await stack.enter_async_context(client()))
+            stack.callback(gateway.stop)
+            measured[kind] = measures.Measures(gateway, size, Figures())
+        for name in schedule(size):
+            for kind, steps in measured.items():
+                if name in STEPS[kind] and (name == "set_up" or steps.gateway.alive):
+                    await take_step(steps, name)
+    return {kind: steps.figures for kind, steps in measured.items()}
 
 
 def rows(size):
@@ -82,8 +92,9 @@ def run(peer, quick):
     assert network.is_isolated() or not peer, "LiteLLM must not reach the network"
     size = measures.QUICK if quick else measures.FULL
     with provider.running() as fake:
-        results = {kind: uvloop.run(take(kind, size, fake)) for kind in (STEPS if peer else [CapsiteGateway])}
+        results = uvloop.run(take(STEPS if peer else [CapsiteGateway], size, fake))
     lines = [markdown(size, *results.values()), ""]
     for kind, figures in results.items():
         lines += [f"- {kind.describe()}", *(f"  - {note}" for note in figures.notes)]
+    lines.append(f"- Requests are medians of {size.runs} runs, in which the gateways take turns. Streams ran once.")
     return "\n".join(lines)

@@ -29,8 +29,8 @@ def test_an_answer_that_is_cut_or_wrong_does_not_count(fault):
 
 @pytest.mark.live
 def test_every_row_gets_a_figure():
-    size = measures.Size(requests=5, streams=2, tokens=12, flood=3)
+    size = measures.Size(runs=1, requests=5, streams=2, tokens=12, flood=3)
     with provider.running() as fake:
-        figures = uvloop.run(report.take(CapsiteGateway, size, fake))
+        figures = uvloop.run(report.take([CapsiteGateway], size, fake))[CapsiteGateway]
     assert (figures.notes, figures["flood"]) == ([], 3)
     assert "failed" not in report.markdown(size, figures)
