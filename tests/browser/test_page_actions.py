@@ -52,11 +52,11 @@ def test_the_composer_runs_one_request_at_a_time(open_page, chat):
 
 
 @pytest.mark.parametrize("action", ["stop", "model"])
-def test_a_shortcut_says_when_the_server_is_away(open_page, sdk, chat, fake, action):
+def test_a_shortcut_says_when_the_server_is_away(visitor, open_page, sdk, chat, fake, action):
     fake.queue(answer("Working", threading.Event()))
     sdk.prompt(chat, "Go")
+    visitor.route(f"**/{action}", lambda route: route.abort())  # before the page loads, so that no key outruns it
     page = open_page(f"/c/{chat}")
-    page.route(f"**/{action}", lambda route: route.abort())
     if action == "stop":
         page.keyboard.press("Escape")
     else:
