@@ -63,7 +63,8 @@ async def exchange(
         try:
             response = await _send(endpoint.with_query(url), with_extra_headers(headers, endpoint), body)
             if not response.is_success:
-                error_text = hide_secrets((await _read(response, MAX_ERROR_BYTES)).decode(errors="replace"), endpoint)
+                error_body = await read_body(response.aiter_bytes(), MAX_ERROR_BYTES)
+                error_text = hide_secrets(error_body.decode(errors="replace"), endpoint)
                 raise classify(response.status_code, response.headers, error_text.encode())
             yield response
         except httpx.TimeoutException as error:
@@ -102,10 +103,10 @@ def _parse_url(url: str) -> "httpx.URL":
     return httpx.URL(url)
 
 
-async def _read(response: "httpx.Response", limit: int) -> bytearray:
-    """Read the response's body, and stop once it is past `limit` bytes."""
+async def read_body(chunks: AsyncIterator[bytes], limit: int) -> bytearray:
+    """Read a response's body, and stop once it is past `limit` bytes."""
     body = bytearray()
-    async for chunk in response.aiter_bytes():
+    async for chunk in chunks:
         body += chunk
         if len(body) > limit:
             break
@@ -118,7 +119,7 @@ async def fetch_json(endpoint: Endpoint, url: str, body: Json | None = None, *, 
     content = None if body is None else JsonBody(body)
     try:
         async with asyncio.timeout(seconds), exchange(endpoint, url, headers, content) as response:
-            raw = await _read(response, MAX_JSON_BYTES)
+            raw = await read_body(response.aiter_bytes(), MAX_JSON_BYTES)
             try:
                 reply = json.loads(raw)
             except (ValueError, RecursionError):

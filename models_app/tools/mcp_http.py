@@ -21,6 +21,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from yarl import URL
 
 from models_app.core import background
+from models_app.providers.http import read_body
 from models_app.providers.transport import LAST_CHUNK_SECONDS, proxy_for, ssl_context
 from models_app.wire.sse import MAX_EVENT_BYTES, EventReader
 from models_app.wire.types import Json
@@ -158,7 +159,10 @@ class HttpDispatcher:
         if response.content_type != EVENT_STREAM:
             async with response:
                 if response.content_type == "application/json":
-                    message = types.jsonrpc_message_adapter.validate_json(await _read_body(response), by_name=False)
+                    body = await read_body(response.content.iter_any(), MAX_EVENT_BYTES)
+                    if len(body) > MAX_EVENT_BYTES:  # A whole reply has the same limit as a streamed one.
+                        raise ValueError(f"reply over {MAX_EVENT_BYTES >> 20} MB")
+                    message = types.jsonrpc_message_adapter.validate_json(body, by_name=False)
                     if isinstance(message, Reply):
                         return message
             raise HttpError(f"HTTP {response.status} with {response.content_type}, and no MCP reply")
@@ -193,16 +197,6 @@ class HttpDispatcher:
             else:
                 response.release()
         return None
-
-
-async def _read_body(response: aiohttp.ClientResponse) -> bytearray:
-    """Read a whole reply, which may be as large as a streamed one."""
-    body = bytearray()
-    async for chunk in response.content.iter_any():
-        body += chunk
-        if len(body) > MAX_EVENT_BYTES:
-            raise ValueError(f"reply over {MAX_EVENT_BYTES >> 20} MB")
-    return body
 
 
 def _answer_to(request: types.JSONRPCRequest) -> Json:
