@@ -16,13 +16,12 @@ from tests.bench.compare.load import cause
 from tests.bench.compare.product import client
 from tests.bench.compare.table import Figures, Row, cells
 
-SHARED = ["idle", "requests", "paced_requests", "streams", "large_requests"]
-STEPS = {CapsiteGateway: ["set_up", *SHARED, "flood", "ledger"], LiteLLM: ["set_up", *SHARED]}
+CAPSITE_ALONE = {"flood", "ledger"}
 STEP_SECONDS = 200
 
 
 def schedule(size):
-    """Memory is read before the largest requests and the flood have raised it. Quick steps are repeated."""
+    """Returns the steps in order, with the quick ones repeated. Memory is read before the heaviest raise it."""
     usual, large = ["requests", "paced_requests"] * size.runs, ["large_requests"] * size.runs
     return ["set_up", "idle", *usual, "streams", *large, "flood", "ledger"]
 
@@ -48,7 +47,9 @@ async def take(kinds, size, fake):
             measured[kind] = measures.Measures(gateway, size, Figures())
         for name in schedule(size):
             for kind, steps in measured.items():
-                if name in STEPS[kind] and (name == "set_up" or steps.gateway.alive):
+                if name in CAPSITE_ALONE and kind is not CapsiteGateway:
+                    continue
+                if name == "set_up" or steps.gateway.alive:
                     await take_step(steps, name)
     return {kind: steps.figures for kind, steps in measured.items()}
 
@@ -82,7 +83,7 @@ def markdown(size, ours, theirs=None):
     head = ["The gateway", "capsite", *(["LiteLLM", "Ratio"] if theirs else []), "Target", "Result"]
     lines = [head, ["---"] * len(head)]
     for row in rows(size):
-        line = cells(row, ours, theirs if row.measure in SHARED else None)
+        line = cells(row, ours, None if row.measure in CAPSITE_ALONE else theirs)
         lines.append([*line[:2], *[""] * (len(head) - len(line)), *line[2:]])
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
@@ -92,7 +93,7 @@ def run(peer, quick):
     assert network.is_isolated() or not peer, "LiteLLM must not reach the network"
     size = measures.QUICK if quick else measures.FULL
     with provider.running() as fake:
-        results = uvloop.run(take(STEPS if peer else [CapsiteGateway], size, fake))
+        results = uvloop.run(take([CapsiteGateway, LiteLLM] if peer else [CapsiteGateway], size, fake))
     lines = [markdown(size, *results.values()), ""]
     for kind, figures in results.items():
         lines += [f"- {kind.describe()}", *(f"  - {note}" for note in figures.notes)]
