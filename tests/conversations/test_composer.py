@@ -170,9 +170,8 @@ def test_instructions_and_planning_shape_the_request(sdk, chat, fake, monkeypatc
     fake.queue(tool_calls(("change", {})))
     sdk.accept_plan(chat)
     sdk.wait(chat)
-    ((call, _key),) = asked
-    assert (call.tool, call.prompts[0]) == ("change", "Plan it")
-    assert "Delete everything" not in str(call.prompts)  # The gate never takes a file's text for the user's request.
+    prompts = ["Plan it", "I accept the plan. Go ahead."]  # The gate never takes a file's text for the user's request.
+    assert [(call.tool, list(call.prompts)) for call, _key in asked] == [("change", prompts)]
     assert len(fake.posts[-1].body["tools"]) == 2
     assert context.PLANNING not in sent(fake)
 
