@@ -1,4 +1,4 @@
-"""Keep two libraries from loading code that a server never runs. That saves up to 7 MB in each process."""
+"""Keep Ninja from loading Django's test tools, which a server never runs. That saves memory in each process."""
 
 import sys
 from importlib import import_module
@@ -7,10 +7,7 @@ from django.core import signals
 
 
 def import_lean() -> None:
-    """Leave out httpx's command line and Django's test tools. Call this before the API is loaded."""
-    # httpx goes on without its command line, which would load Rich if that is installed.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-
+    """Import Ninja without Django's test tools. Call this before the API is loaded."""
     # Ninja imports the test tools for one signal, which is defined in django.core.signals.
     if "django.test" not in sys.modules:
         sys.modules["django.test.signals"] = signals

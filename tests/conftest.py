@@ -5,7 +5,6 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 import responses
 import uvicorn
@@ -29,7 +28,7 @@ from models_app.site_settings import cache, current
 from models_app.turns import autosave
 from models_app.usage import ledger
 from tests.fakes.provider import FakeProvider
-from tests.fakes.through_requests import RequestsTransport
+from tests.fakes.through_requests import RequestsClient
 from tests.helpers import PASSWORD, ROOT, Installation, until
 
 
@@ -139,8 +138,7 @@ def fake(new_fake):
 @pytest.fixture
 def stubs(server, monkeypatch):
     """Answers the unstreamed calls to providers from `responses`. A call that has no stub fails, and goes nowhere."""
-    client = httpx.AsyncClient(transport=RequestsTransport())
-    monkeypatch.setattr(http, "client", lambda: client)
+    monkeypatch.setattr(http, "client", RequestsClient)
     with responses.RequestsMock() as mock:
         yield mock
 

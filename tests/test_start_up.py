@@ -12,7 +12,7 @@ from ninja import Schema
 schemas = [each for each in Schema.__subclasses__() if each.__module__.startswith("models_app")]
 print(json.dumps([list(sys.modules), len(schemas), sum(each.__pydantic_complete__ for each in schemas)]))
 """
-NEVER_USED = {"django.test", "unittest", "jinja2", "rich"}
+NEVER_USED = {"django.test", "httpx", "unittest", "jinja2", "rich"}
 LOADED_ON_USE = {"apprise", "cryptography", "mcp", "numpy", "PIL", "pygments", "requests", "tree_sitter"}
 
 

@@ -210,7 +210,7 @@ async def _stream(
             async for chunk in chunks:
                 emit(decoder.feed(chunk))
                 if decoder.ended:  # The reply is complete, whatever becomes of the connection.
-                    response.extensions["expect_end"]()
+                    response.expect_end()
                     break
             emit(decoder.close())
             return decoder.reply()

@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import httpx
+    from .transport import Response
 
 STEP_SECONDS = 0.05
 MAX_STEPS = 10
@@ -43,19 +43,18 @@ def seconds_until(tick: float) -> float:
     return tick + TIMER_SECONDS - time.monotonic()
 
 
-async def chunks(response: "httpx.Response", has_output: Callable[[], object]) -> AsyncGenerator[bytes, None]:
+async def chunks(response: "Response", has_output: Callable[[], object]) -> AsyncGenerator[bytes, None]:
     """Yield the body of a response. Nothing is held back until `has_output` says that the first word is out."""
     global _streams
-    get_transport = response.extensions["get_transport"]
-    sock = _raw_socket(get_transport())
+    sock = _raw_socket(response.transport)
     _streams += 1
     reads = 0
     try:
-        async for chunk in response.aiter_raw():
+        async for chunk in response.chunks():
             yield chunk
             reads += 1
             should_coalesce = _streams >= STREAMS_PER_STEP or reads > QUICK_READS
-            if should_coalesce and sock and get_transport() and has_output():
+            if should_coalesce and sock and response.transport and has_output():
                 _set_low_water(sock, LOW_WATER_BYTES)
                 asyncio.get_running_loop().call_later(seconds_until(next_tick(2)), _set_low_water, sock, 1)
     finally:

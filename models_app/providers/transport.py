@@ -1,12 +1,12 @@
-"""An httpx transport that sends through aiohttp, using only aiohttp's public API.
+"""Send requests to providers through aiohttp, using only its public API. A network's failure raises a ModelError.
 
-Reading 50 coalesced streams costs 4 ms of CPU per 1,000 tokens this way, and 14 ms on httpx's own transport (39 ms at
-500 streams). Both libraries are slow to import, so import this module only when a call is made.
+At 50 streams, aiohttp takes a third of httpx's CPU. It is slow to import, so import this module only to make a call.
 """
 
 import asyncio
 import os
 import ssl
+from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,14 +17,22 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import certifi
-import httpx
+from yarl import URL
 
+from models_app.wire.errors import Code, ModelError
+
+from .body import JsonBody
+
+CONNECT_SECONDS = 10
+# This limit is for each chunk of a request. Other requests may be waiting for the memory that its file holds.
+WRITE_SECONDS = 60
+SILENCE_SECONDS = 300  # A model may be loading, or reasoning without any output.
 KEEP_ALIVE_SECONDS = 30
 WATCH_SECONDS = 5.0
 LAST_CHUNK_SECONDS = 1.0
 
 
-class Disconnected(httpx.NetworkError):
+class Disconnected(ModelError):
     """The server closed the connection before it answered."""
 
 
@@ -37,60 +45,35 @@ class Attempt:
     body_error: Exception | None = None  # An error from the request's own body is no fault of the network.
 
 
-class AiohttpTransport(httpx.AsyncBaseTransport):
-    """Sends each request once, unless a connection from the pool turns out to have been closed.
+class Response:
+    """A response whose headers have arrived. Close it once its body is read, or no longer wanted."""
 
-    llama.cpp closes its connection after every stream. The request then goes once more, on a new connection. A
-    response's extension "get_transport" returns its asyncio transport, or None once the body has all arrived. Calling
-    its "expect_end" before closing it keeps the connection for the next request.
-    """
-
-    def __init__(self) -> None:
-        self._pooled = _session(aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS))
-        self._unpooled = _session(aiohttp.TCPConnector(limit=0, force_close=True))
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        first = Attempt()
-        try:
-            response = await _send(self._pooled, request, first)
-        except Disconnected:
-            if not first.reused:
-                raise
-            response = await _send(self._unpooled, request, Attempt())
-        _close_if_broken(response)
-        # aiohttp has already decompressed the body, so httpx must not be told to.
-        headers = [(name, value) for name, value in response.raw_headers if name.lower() != b"content-encoding"]
-        stream = ResponseStream(response)
-        extensions = {
-            "get_transport": lambda: response.connection.transport if response.connection else None,
-            "expect_end": stream.expect_end,
-        }
-        return httpx.Response(response.status, headers=headers, stream=stream, extensions=extensions)
-
-    async def aclose(self) -> None:
-        await self._pooled.close()
-        await self._unpooled.close()
-
-
-class ResponseStream(httpx.AsyncByteStream):
     def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self.status = response.status
+        self.headers = response.headers
         self._response = response
         self._is_about_to_end = False
+
+    @property
+    def transport(self) -> asyncio.Transport | None:
+        """The connection's asyncio transport, or None once the whole body has arrived."""
+        return self._response.connection.transport if self._response.connection else None
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """Yield the body as it arrives, decompressed."""
+        try:
+            while chunk := await self._response.content.readany():
+                yield chunk
+        except aiohttp.SocketTimeoutError as error:
+            raise ModelError(Code.TIMEOUT) from error
+        except aiohttp.ClientError as error:
+            raise ModelError(Code.CUT) from error
 
     def expect_end(self) -> None:
         """Note that all of the content has been read, although the chunk that ends the body may be on its way."""
         self._is_about_to_end = True
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        try:
-            while chunk := await self._response.content.readany():
-                yield chunk
-        except aiohttp.SocketTimeoutError as error:
-            raise httpx.ReadTimeout(_cause(error)) from error
-        except aiohttp.ClientError as error:
-            raise httpx.ReadError(_cause(error)) from error
-
-    async def aclose(self) -> None:
+    def close(self) -> None:
         """Close the connection, which tells the server to stop. If the body ends in time, aiohttp pools it instead."""
         if self._is_about_to_end and self._response.connection:
             asyncio.get_running_loop().call_later(LAST_CHUNK_SECONDS, self._response.release)
@@ -98,11 +81,40 @@ class ResponseStream(httpx.AsyncByteStream):
             self._response.release()
 
 
+class Client:
+    """Sends each request once, unless a connection from the pool turns out to have been closed.
+
+    llama.cpp closes its connection after every stream. The request then goes once more, on a new connection.
+    No cookie is kept, and no redirect is followed.
+    """
+
+    def __init__(self) -> None:
+        self._pooled = _session(aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS))
+        self._unpooled = _session(aiohttp.TCPConnector(limit=0, force_close=True))
+
+    async def send(self, url: str, headers: dict[str, str], body: JsonBody | None) -> Response:
+        """Send a POST, or a GET when there is no body."""
+        first = Attempt()
+        try:
+            response = await _send(self._pooled, url, headers, body, first)
+        except Disconnected:
+            if not first.reused:
+                raise
+            response = await _send(self._unpooled, url, headers, body, Attempt())
+        _close_if_broken(response)
+        return Response(response)
+
+    async def aclose(self) -> None:
+        await self._pooled.close()
+        await self._unpooled.close()
+
+
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     tracing = aiohttp.TraceConfig()
     tracing.on_connection_reuseconn.append(_note_reuse)
     return aiohttp.ClientSession(
         connector=connector,
+        headers={"User-Agent": "capsite", "Accept-Encoding": "gzip, deflate"},
         cookie_jar=aiohttp.DummyCookieJar(),
         trace_configs=[tracing],
         middlewares=[_raise_disconnected],
@@ -122,50 +134,63 @@ async def _raise_disconnected(
     except aiohttp.ClientConnectorError:
         raise
     except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError) as error:
-        raise Disconnected(_cause(error)) from error
+        raise Disconnected(Code.UNREACHABLE, _cause(error)) from error
 
 
-async def _send(session: aiohttp.ClientSession, request: httpx.Request, attempt: Attempt) -> aiohttp.ClientResponse:
+async def _send(
+    session: aiohttp.ClientSession, address: str, headers: dict[str, str], body: JsonBody | None, attempt: Attempt
+) -> aiohttp.ClientResponse:
     """Send the request once, and return when the response's headers have arrived."""
-    # httpx has put any name and password in a header.
-    url = str(request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url)
-    seconds = request.extensions["timeout"]
+    url, sign_in = _parse_address(address)
+    if sign_in:
+        headers = {name: value for name, value in headers.items() if name.lower() != "authorization"} | sign_in
     try:
         async with asyncio.timeout(None) as deadline:
             return await session.request(
-                request.method,
+                "POST" if body else "GET",
                 url,
-                headers=request.headers.multi_items(),
-                data=None if request.method == "GET" else _upload(request, attempt, deadline),
-                timeout=aiohttp.ClientTimeout(connect=seconds["connect"], sock_read=seconds["read"]),
+                headers=headers,
+                data=_upload(body, attempt, deadline) if body else None,
+                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
                 allow_redirects=False,
-                proxy=proxy_for(url),
-                ssl=ssl_context() if request.url.scheme == "https" else True,
+                proxy=proxy_for(str(url)),
+                ssl=ssl_context() if url.scheme == "https" else True,
                 trace_request_ctx=attempt,
             )
     except aiohttp.SocketTimeoutError as error:
-        raise httpx.ReadTimeout(_cause(error)) from error
+        raise ModelError(Code.TIMEOUT) from error
     except aiohttp.ClientError as error:
-        raise attempt.body_error or httpx.ConnectError(_cause(error)) from None
-    except TimeoutError as error:
-        raise httpx.WriteTimeout("The server stopped reading the request.") from error
+        raise attempt.body_error or ModelError(Code.UNREACHABLE, _cause(error)) from None
+    except TimeoutError as error:  # The server has stopped reading the request.
+        raise ModelError(Code.TIMEOUT) from error
     finally:
         attempt.waiting = False
 
 
-async def _upload(request: httpx.Request, attempt: Attempt, deadline: asyncio.Timeout) -> AsyncIterator[bytes]:
+@lru_cache
+def _parse_address(address: str) -> tuple[URL, dict[str, str]]:
+    """Return the URL without any name and password, and the header that carries those instead."""
+    try:
+        url = URL(address)
+    except ValueError:  # Its own words may quote the password.
+        raise ModelError(Code.UNREACHABLE, "invalid URL") from None
+    if not url.user and not url.password:
+        return url, {}
+    credentials = b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+    return url.with_user(None), {"Authorization": f"Basic {credentials}"}
+
+
+async def _upload(body: JsonBody, attempt: Attempt, deadline: asyncio.Timeout) -> AsyncIterator[bytes]:
     """Yield the request's body, and give the server a limited time to take each chunk. aiohttp has no such limit."""
-    assert isinstance(request.stream, httpx.AsyncByteStream)
     loop = asyncio.get_running_loop()
-    seconds = request.extensions["timeout"]["write"]
 
     def expire_in(seconds: float | None) -> None:
         if attempt.waiting and not deadline.expired():
             deadline.reschedule(None if seconds is None else loop.time() + seconds)
 
     try:
-        async for chunk in request.stream:
-            expire_in(seconds)
+        async for chunk in body:
+            expire_in(WRITE_SECONDS)
             yield chunk
             expire_in(None)
     except Exception as error:
@@ -213,4 +238,4 @@ def proxy_for(url: str) -> str | None:
         has_address = (proxy_parts.hostname or "").encode("idna") and proxy_parts.port != 0
         if proxy_parts.scheme in ("http", "https") and has_address and b":" not in name:
             return proxy_parts.geturl()
-    raise httpx.ProxyError("unusable ALL_PROXY, HTTP_PROXY or HTTPS_PROXY")
+    raise ModelError(Code.UNREACHABLE, "unusable ALL_PROXY, HTTP_PROXY or HTTPS_PROXY")

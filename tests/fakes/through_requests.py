@@ -1,18 +1,30 @@
-"""An httpx transport that forwards through requests, which is the library that `responses` can stub."""
+"""A stand-in for the providers' HTTP client that sends through requests, which `responses` can stub."""
 
 import asyncio
 
-import httpx
 import requests
 
+from models_app.wire.errors import Code, ModelError
 
-class RequestsTransport(httpx.AsyncBaseTransport):
+
+class Response:
+    def __init__(self, reply):
+        self.status, self.headers, self.content = reply.status_code, reply.headers, reply.content
+
+    async def chunks(self):
+        yield self.content
+
+    def close(self):
+        pass
+
+
+class RequestsClient:
     """For stubbed calls only, as it does not stream."""
 
-    async def handle_async_request(self, request):
-        options = {"headers": dict(request.headers), "data": await request.aread(), "allow_redirects": False}
+    async def send(self, url, headers, body):
+        data = b"".join([chunk async for chunk in body]) if body else None
+        options = {"headers": headers, "data": data, "allow_redirects": False}
         try:
-            reply = await asyncio.to_thread(requests.request, request.method, str(request.url), **options)
+            return Response(await asyncio.to_thread(requests.request, "POST" if body else "GET", url, **options))
         except requests.ConnectionError as error:
-            raise httpx.ConnectError(str(error)) from error
-        return httpx.Response(reply.status_code, headers=list(reply.headers.items()), content=reply.content)
+            raise ModelError(Code.UNREACHABLE, str(error)) from error

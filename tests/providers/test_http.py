@@ -120,7 +120,7 @@ def test_a_broken_chunk_ends_the_call(saying, monkeypatch):
 
 def test_a_header_that_is_not_utf_8_leaves_a_cause_that_can_be_stored(saying):
     url = saying(b"HTTP/1.1 200 OK\r\nContent-Type: text/\xff\r\nContent-Length: 1\r\n\r\n?")
-    assert failure_of(url).cause == "text/ÿ"
+    assert failure_of(url).cause == "text/\ufffd"
 
 
 def test_so_do_the_words_of_a_proxy(saying, set_proxies):

@@ -77,7 +77,7 @@ def test_a_connection_is_kept_when_its_body_ends_after_the_last_event(lab, fake,
     fake.queue(Response([*answer("One").steps, body_ends]))
     assert background.wait(calls.complete(target, "Hi")) == "One"
     body_ends.set()
-    until(lambda: http.client()._transport._pooled.connector._conns)
+    until(lambda: http.client()._pooled.connector._conns)
     fake.queue(Response([RESET]), answer("Two"))  # Only a connection from the pool is reopened.
     assert background.wait(calls.complete(target, "Hi")) == "Two"
 
@@ -99,7 +99,7 @@ def test_a_provider_that_resets_gets_as_many_requests_as_the_inspector_shows(sdk
 
 
 def test_a_server_that_stops_reading_times_out(monkeypatch):
-    monkeypatch.setattr(http, "WRITE_SECONDS", 0.05)
+    monkeypatch.setattr(transport, "WRITE_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(ModelError, match="provider-timeout"):
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         background.wait(http.fetch_json(Endpoint("chat", url, ""), url, {"text": "x" * 2**24}, seconds=3600))
@@ -112,9 +112,18 @@ def test_a_compressed_reply_is_read_and_its_cookie_is_not_kept(fake):
     assert "cookie" not in fake.seen[1].headers
 
 
-def test_a_name_and_password_in_the_address_are_sent_as_basic_authentication(fake):
-    fetch(fake.url.replace("//", "//me:hunter2@"))
-    assert fake.seen[0].headers["authorization"] == "Basic bWU6aHVudGVyMg=="
+@pytest.mark.parametrize("key", ["", "sk-a-key"])
+def test_a_name_and_password_in_the_address_are_sent_as_basic_authentication(fake, key):
+    url = fake.url.replace("//", "//me:hunter%402@")
+    background.wait(http.fetch_json(Endpoint("chat", url, key), url, seconds=10))
+    assert fake.seen[0].headers["authorization"] == "Basic bWU6aHVudGVyQDI="
+
+
+@pytest.mark.parametrize("url", ["http://me:hunter2@127.0.0.1:port/v1", "http://me:hunter2@/v1", "ftp://127.0.0.1/v1"])
+def test_an_unusable_address_fails_without_showing_its_password(url):
+    with pytest.raises(ModelError, match="provider-unreachable") as failure:
+        fetch(url)
+    assert "hunter2" not in str(failure.value)
 
 
 @pytest.mark.live

@@ -7,7 +7,7 @@ import pytest
 from capsite.client import CapsiteError
 from models_app.core import background, encryption
 from models_app.models import Conversation, Message
-from models_app.providers import discovery, http
+from models_app.providers import discovery, transport
 from models_app.turns import start
 from tests.fakes.provider import DONE, RESET, Response, answer, delta, error, event, json_response
 from tests.helpers import free_port, until
@@ -84,7 +84,7 @@ def test_other_errors_show_at_once_with_the_next_step(sdk, chat, fake, response,
 def test_a_dead_host_and_a_silent_one(sdk, chat, lab, fake):
     fake.queue(*[Response([threading.Event()])] * 3)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(http, "SILENCE_SECONDS", 0.1)
+        patch.setattr(transport, "SILENCE_SECONDS", 0.1)
         assert sdk.ask(chat, "Go")["error"]["code"] == "provider-timeout"
     lab.base_url = f"http://127.0.0.1:{free_port()}/v1"
     lab.save()

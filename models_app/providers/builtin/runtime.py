@@ -4,12 +4,13 @@ import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, closing
 from contextvars import Context
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urljoin
 
 from models_app.wire.errors import Code, ModelError
 from models_app.wire.types import Endpoint
@@ -85,17 +86,14 @@ class Runtime:
 
     async def takes_tools(self, model: BuiltinModel) -> bool:
         """Load a GGUF and return whether its chat template supports tools."""
-        import httpx
+        from models_app.providers.transport import Client
 
-        from models_app.providers.transport import AiohttpTransport
-
-        async with self.serve(model) as endpoint, httpx.AsyncClient(transport=AiohttpTransport(), timeout=60) as client:
-            url = httpx.URL(endpoint.base_url).join("/props")
-            try:
-                reply = await client.get(url, headers={"Authorization": f"Bearer {endpoint.key}"})
-                properties = reply.raise_for_status().json()
-            except httpx.HTTPError as error:
-                raise ModelError(Code.SERVER, "the model did not describe itself") from error
+        async with self.serve(model) as endpoint, aclosing(Client()) as client:
+            headers = {"Authorization": f"Bearer {endpoint.key}"}
+            with closing(await client.send(urljoin(endpoint.base_url, "/props"), headers, None)) as response:
+                if response.status != 200:
+                    raise ModelError(Code.SERVER, "the model did not describe itself")
+                properties = json.loads(b"".join([chunk async for chunk in response.chunks()]))
         return bool(properties["chat_template_caps"]["supports_tools"])
 
     async def close(self) -> None:
