@@ -1,7 +1,7 @@
 """Coalescing the reads of providers' sockets, so that one wake-up collects many tokens.
 
-Waking for a socket costs more than decoding the token on it. In a long answer or a busy process, tokens therefore wait
-in the kernel until the next tick: a moment that all streams of the process share, and on which pages are updated too.
+Waking for a socket costs more than decoding the token on it. Once an answer is under way, tokens therefore wait in the
+kernel until the next tick: a moment that all streams of the process share, and on which pages are updated too.
 
 Reading 50 streams of 50 tokens a second costs 28 ms of CPU per 1,000 tokens without this, and 6.5 ms with it.
 `python -m tests.bench.coalescing` measures both.
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 STEP_SECONDS = 0.05
 MAX_STEPS = 10
 STREAMS_PER_STEP = 15
-QUICK_READS = 100  # A short answer ends without waiting for a tick.
+# Later batches come half as often. The text is well ahead of the reader by then, and each costs the browser a frame.
+QUICK_BATCHES = 40
+QUICK_READS = 3  # A reply that comes almost at once, as many tool calls do, ends without waiting for a tick.
 LOW_WATER_BYTES = 16384  # This much is read without waiting for the tick.
 # Other kernels may not wake a reader when its mark is lowered.
 CAN_COALESCE = sys.platform == "linux" and [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [4, 18]
@@ -32,9 +34,12 @@ TIMER_SECONDS = 0.002  # A timer can fire this much too early.
 _streams = 0
 
 
-def next_tick(min_steps: int = 1) -> float:
-    """Return the next tick, by time.monotonic. Ticks are whole steps apart, so streams keep together under any load."""
-    steps = max(1 + _streams // STREAMS_PER_STEP, min_steps)
+def next_tick(batches: int) -> float:
+    """Return the next tick, by time.monotonic, for a stream that has had so many batches.
+
+    Ticks are whole steps apart, so streams keep together under any load.
+    """
+    steps = max(1 + _streams // STREAMS_PER_STEP, 1 if batches < QUICK_BATCHES else 2)
     period = STEP_SECONDS * min(steps, MAX_STEPS)
     return (time.monotonic() // period + 1) * period
 
@@ -56,7 +61,7 @@ async def chunks(response: "Response", has_output: Callable[[], object]) -> Asyn
             should_coalesce = _streams >= STREAMS_PER_STEP or reads > QUICK_READS
             if should_coalesce and sock and response.transport and has_output():
                 _set_low_water(sock, LOW_WATER_BYTES)
-                asyncio.get_running_loop().call_later(seconds_until(next_tick(2)), _set_low_water, sock, 1)
+                asyncio.get_running_loop().call_later(seconds_until(next_tick(reads)), _set_low_water, sock, 1)
     finally:
         _streams -= 1
         if sock:

@@ -16,8 +16,6 @@ from models_app.wire.types import Delta, merged
 from . import live_answer
 
 KEEP_ALIVE_SECONDS = 20
-# Later batches are sent less often. The text is well ahead of the reader by then, and each costs the browser a frame.
-QUICK_BATCHES = 40
 UNSHOWN = {Event.TURN_STARTED, Event.THREAD, Event.DELTA, Event.STOP, Event.WATCH}
 
 
@@ -60,7 +58,7 @@ async def follow(
                 seen += len(unseen)
                 batches += 1
                 yield merged(unseen)
-                tick = coalescing.next_tick(1 if batches < QUICK_BATCHES else 2)
+                tick = coalescing.next_tick(batches)
             names = await mailbox.take(KEEP_ALIVE_SECONDS) or {Event.PING}
             if names == {Event.THREAD} and time.monotonic() < steps_due and answer and answer.has_calls:
                 names |= await _other_news(mailbox, steps_due - time.monotonic())

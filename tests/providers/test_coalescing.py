@@ -9,11 +9,11 @@ from models_app.providers.targets import target_of
 from tests.fakes.provider import answer
 
 
-@pytest.mark.parametrize(("streams", "fewest", "tick"), [(1, 1, 0.05), (1, 2, 0.1), (50, 2, 0.2), (5000, 1, 0.5)])
-def test_the_tick_slows_with_the_load(monkeypatch, streams, fewest, tick):
+@pytest.mark.parametrize(("streams", "batches", "tick"), [(1, 1, 0.05), (1, 40, 0.1), (50, 1, 0.2), (5000, 1, 0.5)])
+def test_the_tick_slows_with_the_load_and_the_length(monkeypatch, streams, batches, tick):
     monkeypatch.setattr(coalescing, "_streams", streams)
     monkeypatch.setattr(coalescing, "time", SimpleNamespace(monotonic=lambda: 0.01))
-    assert coalescing.next_tick(fewest) == pytest.approx(tick)
+    assert coalescing.next_tick(batches) == pytest.approx(tick)
 
 
 @pytest.mark.parametrize(("streams", "quick_reads"), [(coalescing.STREAMS_PER_STEP, 100), (0, 0)], ids=["busy", "long"])
