@@ -25,6 +25,7 @@ from models_app.tools import sessions
 from models_app.usage import ledger
 
 SWEEP_EVERY_SECONDS = 10
+EXPIRE_EVERY_SECONDS = 5 * 60
 REST_PER_SECOND_OF_WORK = 10
 
 
@@ -91,9 +92,12 @@ def delete_expired() -> None:
 
 async def keep_swept() -> None:
     """Finish what deletions have left to do. A large keyword index takes long to renew, so it is renewed less often."""
+    expiry_due = time.monotonic()
     while True:
         began = time.monotonic()
-        await background.in_thread(delete_expired)
+        if began >= expiry_due:
+            await background.in_thread(delete_expired)
+            expiry_due = began + EXPIRE_EVERY_SECONDS
         while await background.in_thread(deleting.sweep):
             pass
         await asyncio.sleep(max(SWEEP_EVERY_SECONDS, (time.monotonic() - began) * REST_PER_SECOND_OF_WORK))
