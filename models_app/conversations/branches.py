@@ -1,5 +1,6 @@
 """The tree of a conversation's messages, and which branch of it is shown."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -7,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from models_app.core import events
 from models_app.core.events import Event
-from models_app.core.prepared import prepared
+from models_app.core.prepared import prepared, update
 from models_app.core.refusal import Refusal
 from models_app.models import Conversation, Message
 
@@ -35,7 +36,7 @@ def show(conversation: Conversation, message_id: int) -> None:
 def move_leaf(conversation: Conversation, leaf_id: int, compared_id: int | None = None) -> None:
     """Show the branch that ends in this message, with `compared_id` beside it. Refuse while an answer is running."""
     running = conversation.messages.filter(status=Message.Status.RUNNING)
-    if running.exists() or not unchanged(conversation).update(leaf_id=leaf_id, compared_id=compared_id):
+    if running.exists() or not update_if_unchanged(conversation, leaf_id=leaf_id, compared_id=compared_id):
         raise store.turn_running()
     events.publish(events.conversation(conversation.id), Event.THREAD)
     if compared_id or conversation.compared_id:
@@ -44,11 +45,10 @@ def move_leaf(conversation: Conversation, leaf_id: int, compared_id: int | None 
     conversation.compared_id = compared_id
 
 
-def unchanged(conversation: Conversation) -> QuerySet[Conversation]:
-    """Select the conversation's row, unless another request has changed what it shows since it was read."""
-    return Conversation.objects.filter(
-        pk=conversation.pk, leaf_id=conversation.leaf_id, compared_id=conversation.compared_id
-    )
+def update_if_unchanged(conversation: Conversation, **changes: Any) -> bool:
+    """Store the changes, or return False if another request has changed what is shown since it was read."""
+    shown = {"id": conversation.pk, "leaf_id": conversation.leaf_id, "compared_id": conversation.compared_id}
+    return bool(update(Conversation, shown, **changes))
 
 
 def versions_of(message: Message) -> QuerySet[Message]:
@@ -94,13 +94,16 @@ def current_branch(conversation: Conversation, *only: str) -> list[Message]:
     return branch_to(conversation, conversation.leaf_id, *only)
 
 
+@prepared
+def _messages(conversation_id: UUID, *, only: tuple[str, ...]) -> QuerySet[Message]:
+    rows = Message.objects.filter(conversation=conversation_id)
+    return rows.only("parent", *only) if only else rows
+
+
 def branch_to(conversation: Conversation, message_id: int | None, *only: str) -> list[Message]:
     """Return the messages from the first down to this one. If `only` names fields, load just those."""
     if message_id is None:
         return []
-    rows = Message.objects.filter(conversation=conversation.pk)
-    if only:
-        rows = rows.only("parent", *only)
-    messages = {message.pk: message for message in rows}
+    messages = {message.pk: message for message in _messages(conversation.pk, only=only)}
     tree = {pk: message.parent_id for pk, message in messages.items()}
     return [messages[pk] for pk in path_to(message_id, tree)]

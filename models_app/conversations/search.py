@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from models_app.core import prepared
 from models_app.models import Conversation, Message, SearchEntry
 from models_app.search import keywords
 from models_app.search.terms import Piece, excerpt, terms_of
@@ -38,13 +39,23 @@ def _title_entry(conversation: Conversation) -> SearchEntry:
     return SearchEntry(user_id=conversation.user_id, conversation_id=conversation.pk, terms=terms)
 
 
-def index(user_id: int, messages: list[Message], new_conversation: Conversation | None = None) -> None:
-    """Add these saved messages to the search index, and with them the title of a conversation that is new."""
+def _message_entry(user_id: int, message: Message) -> SearchEntry | None:
+    """Return the entry of a saved message, or None if it has no words."""
+    if terms := terms_of(_searchable_text(message)):
+        return SearchEntry(user_id=user_id, conversation_id=message.conversation_id, message_id=message.pk, terms=terms)
+    return None
+
+
+def index(user_id: int, message: Message) -> None:
+    """Add a saved message to the search index."""
+    if entry := _message_entry(user_id, message):
+        prepared.insert(entry)
+
+
+def index_imported(user_id: int, messages: list[Message], new_conversation: Conversation | None) -> None:
+    """Add many saved messages to the search index, and with them the title of a conversation that is new."""
     entries = [_title_entry(new_conversation)] if new_conversation else []
-    for message in messages:
-        if terms := terms_of(_searchable_text(message)):
-            owners = {"user_id": user_id, "conversation_id": message.conversation_id}
-            entries.append(SearchEntry(**owners, message_id=message.pk, terms=terms))
+    entries += [entry for message in messages if (entry := _message_entry(user_id, message))]
     SearchEntry.objects.bulk_create(entries)
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from models_app.core import events
 from models_app.core.events import Event
 from models_app.core.pagination import Page, paginate
-from models_app.core.prepared import prepared
+from models_app.core.prepared import prepared, update
 from models_app.core.refusal import Refusal
 from models_app.models import Conversation, Project, User
 from models_app.storage import deleting
@@ -63,7 +63,7 @@ def reserve(conversation: Conversation) -> None:
     """Keep "New chat" from reusing a conversation. Drafts stay in the browser, so it has to report one."""
     if conversation.reusable:
         conversation.reusable = False
-        conversation.save(update_fields=["reusable"])
+        update(Conversation, {"id": conversation.pk}, reusable=False)
 
 
 def page(

@@ -1,22 +1,30 @@
-"""Prepared queries: written with the ORM, but turned into SQL only once.
+"""Prepared statements: reads and writes that are turned into SQL only once, and planned by the database only once.
 
 Django takes about four times as long to build a small query as to run it and read its rows. That adds up for the few
-queries that every prompt makes, and only those are prepared. This uses Django's SQL compiler, which is not a public
-API, so check it when you move to another Django series.
+statements that every prompt makes, and only those are prepared. Reads use Django's SQL compiler, which is not a public
+API, so check it when you move to another Django series. Writes send no signals.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache, wraps
 from itertools import count, islice
 from typing import Any, ParamSpec, TypeVar, cast
 
-from django.db import connections, models
+from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, QuerySet
+from django.db.models.expressions import DatabaseDefault
 from django.db.models.query import get_related_populators
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
+
+
+def prepared_cursor(connection: BaseDatabaseWrapper) -> AbstractContextManager[CursorWrapper]:
+    """Return a cursor for statements that are run again and again. SQLite's ordinary cursor keeps them anyway."""
+    return getattr(connection, "prepared_cursor", connection.cursor)()
 
 
 class Placeholder(Expression):
@@ -60,7 +68,7 @@ class Statement:
             parameter.fill(values, connection) if isinstance(parameter, Placeholder) else parameter
             for parameter in self.parameters
         ]
-        with connection.cursor() as cursor:
+        with prepared_cursor(connection) as cursor:
             cursor.execute(self.sql, parameters)
             rows = cursor.fetchall()
         if self.converters:
@@ -88,21 +96,65 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
     The function is called with placeholders, so it may only compare fields with its arguments, which are positional.
     A list is for `__in`, and None matches nothing. A subquery can only be given numbers and strings.
+    Keyword arguments are passed as they are, and each set of their values gets a statement of its own.
     """
 
     @cache
-    def statement(lengths: tuple[int | None, ...]) -> Statement:
+    def statement(lengths: tuple[int | None, ...], **constants: Any) -> Statement:
         placeholders = map(Placeholder, count())
         arguments = [next(placeholders) if size is None else list(islice(placeholders, size)) for size in lengths]
-        return Statement(build(*arguments))  # type: ignore[call-arg, arg-type]
+        return Statement(build(*arguments, **constants))  # type: ignore[arg-type]
 
     @wraps(build)
-    def run(*arguments: Any) -> list[Row]:
+    def run(*arguments: Any, **constants: Any) -> list[Row]:
         arguments = tuple(_padded(argument) if isinstance(argument, list) else argument for argument in arguments)
         lengths = tuple(len(argument) if isinstance(argument, list) else None for argument in arguments)
         if 0 in lengths:
             return []
         values = [value for argument in arguments for value in (argument if isinstance(argument, list) else [argument])]
-        return statement(lengths).run(values)
+        return statement(lengths, **constants).run(values)
 
     return cast(Callable[Arguments, list[Row]], run)
+
+
+def insert(row: models.Model) -> None:
+    """Store a new row, as `save` does, and give it its ID."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    model = type(row)
+    columns, values = [], []
+    for field in model._meta.concrete_fields:
+        value = field.pre_save(row, add=True)
+        if field is not model._meta.auto_field and not isinstance(value, DatabaseDefault):
+            columns.append(f'"{field.column}"')
+            values.append(field.get_db_prep_save(value, connection))
+    sql = f'INSERT INTO "{model._meta.db_table}" ({", ".join(columns)}) VALUES ({", ".join(["%s"] * len(values))})'
+    with prepared_cursor(connection) as cursor:
+        if not model._meta.auto_field:
+            cursor.execute(sql, values)
+        elif connection.vendor == "sqlite":
+            row.pk = cursor.execute(sql, values).lastrowid
+        else:
+            [row.pk] = cursor.execute(f"{sql} RETURNING id", values).fetchone()
+    row._state.adding = False
+    row._state.db = DEFAULT_DB_ALIAS
+
+
+def update(model: type[models.Model], where: dict[str, Any], **changes: Any) -> int:
+    """Change the rows whose fields equal `where`, and return how many there were. None matches NULL."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    assignments, conditions, values = [], [], []
+    for name, value in changes.items():
+        field: Any = model._meta.get_field(name)
+        assignments.append(f'"{field.column}" = %s')
+        values.append(field.get_db_prep_save(value, connection))
+    for name, value in where.items():
+        field = model._meta.get_field(name)
+        if value is None:
+            conditions.append(f'"{field.column}" IS NULL')
+        else:
+            conditions.append(f'"{field.column}" = %s')
+            values.append(field.get_db_prep_value(value, connection))
+    sql = f'UPDATE "{model._meta.db_table}" SET {", ".join(assignments)} WHERE {" AND ".join(conditions)}'
+    with prepared_cursor(connection) as cursor:
+        cursor.execute(sql, values)
+        return int(cursor.rowcount)

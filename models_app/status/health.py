@@ -9,11 +9,12 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from models_app.core import events
 from models_app.core.events import Event
-from models_app.core.prepared import prepared
+from models_app.core.prepared import insert, prepared, update
 from models_app.models import Call, HourlyCounts, Model, ModelHealth, Provider, Route, StatusEvent
 from models_app.providers import keys
 from models_app.providers.receipts import WarningCode
@@ -81,7 +82,7 @@ def on_calls_written(calls: list[Call], **signal: object) -> None:
             _follow_swaps(health, call)
             health.called_at = call.at
         health.counts = totals.values
-        health.save()
+        update(ModelHealth, {"model": ref}, **model_to_dict(health, exclude=["model"]))
         _add_to_hours(ref, by_model[ref])
     answering = {Route.parse(call.model).provider for call in calls if call.outcome == Call.OK}
     for provider in _providers(list(answering)):
@@ -142,9 +143,10 @@ def _add_to_hours(ref: str, calls: list[Call]) -> None:
     for call in calls:
         by_hour[hour_of(call.at)].add(call)
     for hour, counts in by_hour.items():
-        [row] = _hourly_counts(hour, ref) or [HourlyCounts(hour=hour, model=ref)]
-        row.counts = Counter(row.counts) + counts.values
-        row.save()
+        if rows := _hourly_counts(hour, ref):
+            update(HourlyCounts, {"id": rows[0].pk}, counts=Counter(rows[0].counts) + counts.values)
+        else:
+            insert(HourlyCounts(hour=hour, model=ref, counts=counts.values))
 
 
 def delete_expired() -> None:

@@ -1,20 +1,19 @@
 """Save answers while they run, and close them from outside their turn: on Stop, or when their process has died."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from models_app.approvals import cards
 from models_app.conversations import search
-from models_app.core import background, events
+from models_app.core import background, events, prepared
 from models_app.core.events import Event
 from models_app.models import Conversation, Message
 from models_app.wire.types import Json
@@ -29,10 +28,6 @@ DEAD_AFTER = timedelta(seconds=15)
 # Stop waits this long for a turn in this process, and for one in another process.
 STOP_HERE_SECONDS = 10
 STOP_ELSEWHERE_SECONDS = 2
-# This runs every second for every answer, and the ORM would take five times as long.
-SAVE_PARTS = (
-    "UPDATE models_app_message SET alive_at = %s, parts = COALESCE(%s, parts) WHERE id = %s AND status = 'running'"
-)
 
 TRANSIENT_SQLITE = tuple(
     f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
@@ -68,12 +63,11 @@ def write(progress: Mapping[int, list[Json] | None]) -> set[int]:
     None stands for an answer with nothing new, which still shows that its process lives.
     """
     closed = set()
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as cursor:
-        for pk, parts in sorted(progress.items()):
-            cursor.execute(SAVE_PARTS, [now, None if parts is None else json.dumps(parts), pk])
-            if not cursor.rowcount:
-                closed.add(pk)
+    now = timezone.now()
+    for pk, parts in sorted(progress.items()):
+        changes = {} if parts is None else {"parts": parts}
+        if not prepared.update(Message, {"id": pk, "status": "running"}, alive_at=now, **changes):
+            closed.add(pk)
     return closed
 
 
@@ -121,7 +115,7 @@ def close(answers: QuerySet[Message], status: str, error: Json | None = None) ->
                 Message.objects.filter(pk=pk).update(parts=answer.parts, status=status, error=error)
                 cards.close_abandoned(pk)
                 with _optional("Indexing an answer"):
-                    search.index(answer.conversation.user_id, [answer])
+                    search.index(answer.conversation.user_id, answer)
                 closed = True
     return closed
 

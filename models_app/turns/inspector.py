@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from models_app.core.prepared import prepared
+from models_app.core.prepared import insert, prepared
 from models_app.models import Inspection, Message
 from models_app.providers.calls import Trace
 from models_app.providers.facts import FACT_NAMES
@@ -77,7 +77,7 @@ class Recorder:
             record={"requests": self.requests, "facts": facts},
             pieces=b"\n".join(new_pieces.values()),
         )
-        inspection.save(force_insert=True)
+        insert(inspection)
 
 
 @prepared

@@ -11,7 +11,7 @@ from models_app.conversations import attachments, citations, search, tool_images
 from models_app.conversations.context import ModelContext, answer_parts, system_prompt
 from models_app.conversations.document_tools import Document
 from models_app.conversations.route import health_key
-from models_app.core import background
+from models_app.core import background, prepared
 from models_app.models import Conversation, Message
 from models_app.providers import calls
 from models_app.providers.receipts import Receipt, WarningCode
@@ -199,8 +199,8 @@ class Rounds:
             outcome["citable"] = citations.citable_in_use(self.answer)
         accounting = {"usage": self.answer.usage, "stats": self.stats}
         accounting |= {"served_by": self.answer.served_by, "warnings": self.answer.warnings}
-        if Message.objects.filter(pk=self.answer.pk, status="running").update(**outcome, **accounting):
-            search.index(self.conversation.user_id, [self.answer])
+        if prepared.update(Message, {"id": self.answer.pk, "status": "running"}, **outcome, **accounting):
+            search.index(self.conversation.user_id, self.answer)
         elif not Message.objects.filter(pk=self.answer.pk, stats__isnull=True).update(**accounting):
             return  # It has been deleted, or saved already.
         self.recorder.save(self.answer, self.target)

@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from models_app.access.budgets import budget_of
 from models_app.conversations import attachments, citations, in_parts, overflow, search, titles
-from models_app.conversations.branches import current_branch, unchanged
+from models_app.conversations.branches import current_branch, update_if_unchanged
 from models_app.conversations.context import ModelContext, build_context, files_in, in_context
 from models_app.conversations.context_meter import METER_FIELDS
 from models_app.conversations.route import ResolvedRoute, resolve, resolve_route
 from models_app.conversations.store import heads_the_list, notify_composer, turn_running
-from models_app.core import background, events
+from models_app.core import background, events, prepared
 from models_app.core.events import Event
 from models_app.core.rate_limits import count
 from models_app.core.refusal import Refusal
@@ -120,21 +120,21 @@ def _open(
             submissions.record(conversation, request_id)
             if not last.pk:
                 last.parent = history[-2] if len(history) > 1 else None
-                last.save()
+                prepared.insert(last)
                 if ids := [file["id"] for file in files]:
                     conversation.attachments.filter(id__in=ids, unsent=True).update(unsent=False)
-                search.index(conversation.user_id, [last])
+                search.index(conversation.user_id, last)
             answer = Message(conversation=conversation, parent=last, role=role, status=RUNNING, route=route)
             answer.warnings = warnings or None
             answer.citable = citable
-            answer.save()
+            prepared.insert(answer)
             changes = {"leaf_id": answer.pk, "updated_at": timezone.now(), "archived": False}
             # A conversation falls back on its last route, so a comparison must not become that.
             changes |= {"compared_id": compared_id} if compared_id else {"last_route": route}
             if not conversation.title:
                 changes["title"] = titles.first_line(history[0].text or " ".join(file["name"] for file in files))
             # Whoever moves the leaf wins, so a double submit makes one turn even if the first is already over.
-            moved = unchanged(conversation).update(**changes)
+            moved = update_if_unchanged(conversation, **changes)
             if not moved or any(message.status == RUNNING for message in history):
                 raise turn_running()
     except IntegrityError:

@@ -6,7 +6,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from models_app.core.prepared import prepared
+from models_app.core.prepared import insert, prepared
 from models_app.core.refusal import Refusal
 from models_app.models import Conversation, Submission
 
@@ -32,7 +32,7 @@ def record(conversation: Conversation, request_id: str | None) -> None:
     if not request_id:
         return
     try:
-        Submission.objects.create(conversation=conversation, request_id=request_id)
+        insert(Submission(conversation=conversation, request_id=request_id))
     except IntegrityError:
         raise _already_sent() from None
 

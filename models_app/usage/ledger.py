@@ -20,7 +20,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from models_app.core import background
-from models_app.core.prepared import prepared
+from models_app.core.prepared import insert, prepared, prepared_cursor
 from models_app.models import Call, DailyUsage, MonthlyUsage, SiteUsage, Token, TokenUsage, User
 from models_app.models.usage import Counts
 from models_app.site_settings.current import time_zone
@@ -159,12 +159,11 @@ def write(calls: list[Call]) -> None:
     used_tokens = {call.token_id for call in calls if call.token_id}
     token_ids = {pk for (pk,) in _stored_tokens(list(used_tokens))}
     for call in calls:
-        call.pk = None
         if call.token_id not in token_ids:  # The token was revoked meanwhile.
             call.token_id = None
         if call.user_id not in user_ids:  # The account was deleted meanwhile.
             call.user_id = None
-    Call.objects.bulk_create(calls)
+        insert(call)
     zone = time_zone()
     sums: dict[Key, Tally] = defaultdict(Tally)
     for call in calls:
@@ -188,7 +187,7 @@ def _add_to_totals(totals: type[Counts], key_columns: list[str], additions: dict
     table = totals._meta.db_table
     columns = [*key_columns, *COUNTS]
     updates = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in COUNTS)
-    with connection.cursor() as cursor:
+    with prepared_cursor(connection) as cursor:
         cursor.executemany(
             f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))}) "
             f"ON CONFLICT ({', '.join(key_columns)}) DO UPDATE SET {updates}",

@@ -50,7 +50,7 @@ def stored_chat(user, *texts):
     conversation, parent = user.conversations.create(), None
     for text in texts:
         parent = conversation.messages.create(role="user", parent=parent, parts=[{"type": "text", "text": text}])
-        search.index(user.pk, [parent])
+        search.index(user.pk, parent)
     return conversation
 
 

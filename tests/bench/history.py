@@ -92,7 +92,7 @@ def main():
         took = best(lambda after=after: render_to_string("conversations/list.html", conversation_list(user, after)))
         print(f"list, {name} page: {took:.1f} ms")
     answer = Message.objects.last()
-    print(f"indexing an answer: {best(lambda: search.index(user.pk, [answer])):.2f} ms")
+    print(f"indexing an answer: {best(lambda: search.index(user.pk, answer)):.2f} ms")
     print(f"export: {timed(lambda: call_models(export(user))) / 1000:.1f} s, peak {peak()} MB")
 
 

@@ -18,7 +18,7 @@ def grow(conversation, texts, parent=None):
             parts=[{"type": "text", "text": text}],
         )
         messages.append(parent)
-    search.index(conversation.user_id, messages)
+    search.index_imported(conversation.user_id, messages, None)
     conversation.leaf_id = parent.pk
     conversation.save()
     return messages

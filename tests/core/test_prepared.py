@@ -8,8 +8,8 @@ from django.db.models import F
 from django.db.models.sql.compiler import SQLCompiler
 from django.utils import timezone
 
-from models_app.core.prepared import prepared
-from models_app.models import Conversation, Message
+from models_app.core.prepared import insert, prepared, update
+from models_app.models import Call, Conversation, Message
 
 
 @pytest.fixture
@@ -88,3 +88,54 @@ def test_threads_share_a_statement_after_the_one_that_built_it_has_closed_its_co
         builder.submit(read, chats[0]).result()
     with ThreadPoolExecutor(3) as readers:
         assert list(readers.map(read, chats * 5)) == expected * 5
+
+
+def test_keyword_arguments_choose_the_statement(chats):
+    run = prepared(lambda pk, *, column: Conversation.objects.filter(pk=pk).values_list(column))
+    assert [run(chats[0].pk, column=name) for name in ("title", "pinned", "title")] == [[("a",)], [(True,)], [("a",)]]
+
+
+def test_insert_stores_what_save_does(user, chats):
+    now = timezone.now()
+    makers = [
+        lambda: Message(
+            conversation=chats[0], role="user", parts=[{"text": "100% '你好'"}], alive_at=now, created_at=now
+        ),
+        lambda: Call(user=user, model="lab/alpha", cost=0.25, input=2**40, at=now),  # one field has a database default
+        lambda: Conversation(user=user, created_at=now, updated_at=now),  # it brings its own ID
+    ]
+    for make in makers:
+        saved, inserted = make(), make()
+        saved.save()
+        insert(inserted)
+        rows = type(saved).objects.values()
+        assert inserted.pk != saved.pk
+        assert rows.get(pk=inserted.pk) == rows.get(pk=saved.pk) | {"id": inserted.pk}
+
+
+def test_update_changes_only_the_rows_that_match(chats):
+    first = {"id": chats[0].pk, "leaf_id": None}
+    assert update(Conversation, first, leaf_id=7, title="' OR 1=1 --", last_route={"model": "alpha"}) == 1
+    assert update(Conversation, first, leaf_id=8) == 0
+    assert update(Conversation, {"title": "b"}, last_route=None, pinned=False) == 1
+    rows = Conversation.objects.order_by("created_at").values_list("title", "leaf_id", "last_route", "pinned")
+    assert list(rows) == [
+        ("' OR 1=1 --", 7, {"model": "alpha"}, True),
+        ("b", None, None, False),
+        ("100%", None, None, True),
+    ]
+    assert Conversation.objects.filter(last_route__isnull=True).count() == 2
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no list of its statements")
+def test_postgresql_keeps_prepared_statements_and_no_others(chats):
+    origin = prepared(lambda pk: Conversation.objects.filter(pk=pk).values_list("origin"))
+    for _ in range(10):
+        origin(chats[0].pk)
+        list(Conversation.objects.filter(title="a private title").values_list("planning_since"))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement FROM pg_prepared_statements")
+        kept = " ".join(statement for (statement,) in cursor)
+    assert kept.count('AS "origin"') == 1
+    assert 'AS "planning_since"' not in kept
+    assert "a private title" not in repr(vars(connection.connection._prepared))

@@ -9,7 +9,6 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 from django.db.models.sql.compiler import SQLCompiler
-from django.test.utils import CaptureQueriesContext
 
 from models_app.approvals.opening import deny_list
 from models_app.core import background, events
@@ -34,10 +33,11 @@ def cost(monkeypatch):
 
     def cost(work):
         built.clear()
-        with CaptureQueriesContext(connection) as queries:
+        queries = []
+        with connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql) or run(sql, *rest)):
             result = work()
         assert getattr(result, "status_code", 200) < 300
-        return sum(query["sql"].startswith("SELECT") for query in queries), built[threading.get_ident()]
+        return sum(sql.startswith("SELECT") for sql in queries), built[threading.get_ident()]
 
     monkeypatch.setattr(SQLCompiler, "execute_sql", counting)
     return cost
