@@ -227,3 +227,11 @@ def test_what_was_typed_into_a_form_is_read():
     stream = b"6 0 obj\n<< /Subtype /Form /BBox [0 0 100 20] %s /Length %d >>\nstream\n%s\nendstream\nendobj\ntrailer"
     form = make_pdf().replace(b"/Contents", field).replace(b"trailer", stream % (font, len(appearance), appearance))
     assert b"Berth 7" in parsed(form.replace(b"/Size 6", b"/Size 7")).content
+
+
+def test_the_pictures_in_a_pdf_are_counted_also_inside_a_group():
+    picture = b"BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+    group = b"6 0 obj\n<< /Subtype /Form /BBox [0 0 9 9] /Length %d >>\nstream\n%s\nendstream\nendobj\ntrailer"
+    pdf = make_pdf(b"BT /F1 12 Tf 20 20 Td (Chart) Tj ET %s /Group Do" % picture)
+    pdf = pdf.replace(b"/Resources <<", b"/Resources << /XObject << /Group 6 0 R >>").replace(b"/Size 6", b"/Size 7")
+    assert parsed(pdf.replace(b"trailer", group % (len(picture), picture))).summary["pictures"] == 2
