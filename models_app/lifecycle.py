@@ -107,18 +107,19 @@ def _tune_memory() -> None:
     """Set up the garbage collector and the allocator for a long-running server."""
     gc.freeze()  # What is loaded by now stays for good, so the collector need not look at it again.
     gc.set_threshold(5000)
-    _return_large_blocks_when_freed()
+    _keep_little_freed_memory()
 
 
-def _return_large_blocks_when_freed() -> None:
-    """Have glibc give freed blocks of 2 MB or more back to the system.
+def _keep_little_freed_memory() -> None:
+    """Have glibc share one heap among all threads, and give freed blocks of 2 MB or more back to the system.
 
-    By default each thread keeps such blocks for reuse, up to 64 MB, after it has once handled a large file. With ten
-    15 MB attachments, that doubles the server's memory (`python -m tests.bench.attachments`).
+    By default each thread has a heap of its own, which keeps up to 64 MB for reuse after it has once handled a large
+    file. With ten 15 MB attachments, that doubles the server's memory (`python -m tests.bench.attachments`).
     """
     if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_threshold = -1, -3  # These values come from malloc.h.
+        m_trim_threshold, m_mmap_threshold, m_arena_max = -1, -3, -8  # These values come from malloc.h.
         libc = ctypes.CDLL(None)
+        libc.mallopt(m_arena_max, 1)
         libc.mallopt(m_mmap_threshold, 2 * 2**20)
         libc.mallopt(m_trim_threshold, 4 * 2**20)  # This is twice the mmap threshold, as glibc would set it.
 
