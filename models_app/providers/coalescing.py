@@ -3,7 +3,7 @@
 Waking for a socket costs more than decoding the token on it. Once an answer is under way, tokens therefore wait in the
 kernel until the next tick: a moment that all streams of the process share, and on which pages are updated too.
 
-Reading 50 streams of 50 tokens a second costs 28 ms of CPU per 1,000 tokens without this, and 6.5 ms with it.
+Reading 50 streams of 50 tokens a second costs about four times the CPU without this.
 `python -m tests.bench.coalescing` measures both.
 """
 
