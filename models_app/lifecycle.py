@@ -107,10 +107,10 @@ def _tune_memory() -> None:
     """Set up the garbage collector and the allocator for a long-running server."""
     gc.freeze()  # What is loaded by now stays for good, so the collector need not look at it again.
     gc.set_threshold(5000)
-    _keep_little_freed_memory()
+    _tune_malloc()
 
 
-def _keep_little_freed_memory() -> None:
+def _tune_malloc() -> None:
     """Have glibc share one heap among all threads, and give freed blocks of 2 MB or more back to the system.
 
     By default each thread has a heap of its own, which keeps up to 64 MB for reuse after it has once handled a large

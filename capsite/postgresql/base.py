@@ -23,8 +23,6 @@ FAIL_FAST_SECONDS = 2
 DEFAULTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 
 Steps = Generator[Any, Any, Any]
-# For one socket, poll takes one system call where epoll takes four. Windows has neither.
-Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -43,7 +41,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def init_connection_state(self) -> None:
-        """Set up a new connection. A pooler gives itself away by greeting with a made-up process ID."""
+        """Set up a new connection, and detect whether it goes through a pooler such as PgBouncer.
+
+        A pooler reports a made-up process ID when the client connects, which differs from the one that SQL returns.
+        """
         super().init_connection_state()
         [process_id] = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self.has_pooler = process_id != self.connection.info.backend_pid
@@ -71,7 +72,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         An idle connection's socket has something to read only if the server, or a keepalive, has ended it.
         """
         if self.connection and not self.connection.closed and not self.errors_occurred:
-            with Selector() as selector:
+            with selectors.DefaultSelector() as selector:
                 selector.register(self.connection, selectors.EVENT_READ)
                 if not selector.select(timeout=0):
                     return True

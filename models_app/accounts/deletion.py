@@ -91,7 +91,10 @@ def delete_expired() -> None:
 
 
 async def keep_swept() -> None:
-    """Finish what deletions have left to do. A large keyword index takes long to renew, so it is renewed less often."""
+    """Delete expired rows and clean up after deletions, for as long as the server runs.
+
+    A large keyword index takes long to clean, so the pause between rounds grows with the time that a round took.
+    """
     expiry_due = time.monotonic()
     while True:
         began = time.monotonic()

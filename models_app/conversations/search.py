@@ -52,7 +52,7 @@ def index(user_id: int, message: Message) -> None:
         prepared.insert(entry)
 
 
-def index_imported(user_id: int, messages: list[Message], new_conversation: Conversation | None) -> None:
+def index_many(user_id: int, messages: list[Message], new_conversation: Conversation | None = None) -> None:
     """Add many saved messages to the search index, and with them the title of a conversation that is new."""
     entries = [_title_entry(new_conversation)] if new_conversation else []
     entries += [entry for message in messages if (entry := _message_entry(user_id, message))]

@@ -1,4 +1,4 @@
-"""Prepared statements: reads and writes that are turned into SQL only once, and planned by the database only once.
+"""Prepared statements: reads and writes that skip the ORM's query building, and that the database plans only once.
 
 Django takes about four times as long to build a small query as to run it and read its rows. That adds up for the few
 statements that every prompt makes, and only those are prepared. Reads use Django's SQL compiler, which is not a public

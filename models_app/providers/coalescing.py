@@ -3,8 +3,8 @@
 Waking for a socket costs more than decoding the token on it. Once an answer is under way, tokens therefore wait in the
 kernel until the next tick: a moment that all streams of the process share, and on which pages are updated too.
 
-Reading 50 streams of 50 tokens a second costs about four times the CPU without this.
-`python -m tests.bench.coalescing` measures both.
+Without this, reading 50 streams of 50 tokens a second costs about four times the CPU.
+`python -m tests.bench.coalescing` measures that.
 """
 
 import asyncio
@@ -35,7 +35,7 @@ _streams = 0
 
 
 def next_tick(batches: int) -> float:
-    """Return the next tick, by time.monotonic, for a stream that has had so many batches.
+    """Return the time.monotonic time of a stream's next tick. `batches` is how many it has sent so far.
 
     Ticks are whole steps apart, so streams keep together under any load.
     """

@@ -18,7 +18,7 @@ def grow(conversation, texts, parent=None):
             parts=[{"type": "text", "text": text}],
         )
         messages.append(parent)
-    search.index_imported(conversation.user_id, messages, None)
+    search.index_many(conversation.user_id, messages)
     conversation.leaf_id = parent.pk
     conversation.save()
     return messages

@@ -250,7 +250,7 @@ class Saver:
                 self._save_attachment(conversation, part) if "mime" in part else part for part in message.parts
             ]
         _insert(batch)
-        search.index_imported(self.user_id, batch, conversation if is_new else None)
+        search.index_many(self.user_id, batch, conversation if is_new else None)
         # If the conversation has gone on here since the export, its current branch stays.
         idle = Conversation.objects.filter(pk=conversation.pk, updated_at__lte=chat.updated_at)
         if conversation.leaf_id is not None:
