@@ -45,7 +45,7 @@ class Issuer:
         """Take the browser from capsite's page, and return the callback's parameters."""
         self.asked = dict(parse_qsl(urlsplit(page["Refresh"].removeprefix("0; url=")).query))
         claims = {"iss": URL, "aud": "capsite", "exp": time.time() + 60, "nonce": self.asked["nonce"]}
-        id_token = jwt.encode(claims | self.claims | self.id_token, "k" * 32)
+        id_token = jwt.encode(claims | self.claims | self.id_token, jwt.Key.load("k" * 32, "HS256"))
         self.mock.upsert("POST", f"{URL}/token", json={"access_token": "access", "id_token": id_token})
         self.mock.upsert("GET", f"{URL}/userinfo", json=self.claims | self.userinfo)
         return {"state": self.asked["state"], "code": "code"}
