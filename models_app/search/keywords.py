@@ -57,10 +57,11 @@ def search(
     postings = {term: keyword_index.find(scope, [term], COMMON_TERM_ROWS, newest=False) for term in subject(query)}
     if not any(postings.values()):
         return []
-    total = (rows.filter(user=user_id) if among is None else among)[:MAX_ROWS].count()
+    searched = rows.filter(user=user_id) if among is None else among
+    total = searched[:MAX_ROWS].count()
     weights = {term: _weight(len(ids), total) for term, ids in postings.items()}
     weights = _with_minor_terms(query, weights)
-    batches = _rows_with_every_word(scope, query) if every else _rows_with_any_term(scope, postings, weights)
+    batches = _rows_with_every_word(scope, searched, query) if every else _rows_with_any_term(scope, postings, weights)
     ranked_rows: list[tuple[int, Any, str]] = []
     groups: set[Any] = set()
     for batch in batches:
@@ -95,13 +96,18 @@ def _with_minor_terms(query: str, weights: dict[Term, float]) -> dict[Term, floa
     return dict.fromkeys(parse(query) + characters(query), minor_weight) | weights
 
 
-def _rows_with_every_word(scope: Scope, query: str) -> Iterator[list[int]]:
+def _rows_with_every_word(scope: Scope, searched: QuerySet[Any], query: str) -> Iterator[list[int]]:
     """Yield batches of matching rows' ids, newest first. Those that have the query's characters side by side lead."""
     ids = keyword_index.find(scope, parse(query), BATCH_ROWS)
     if len(ids) == BATCH_ROWS:
         yield ids
         ids = []
-    ids += keyword_index.find_groups(scope, requirements(query), MAX_ROWS)
+    needed = requirements(query)
+    # To find a character, the index would merge all pairs that start with it. Reading the rows found is quicker.
+    for character in needed.characters:
+        searched = searched.filter(terms__contains=character)
+        scope = scope._replace(among=searched)
+    ids += keyword_index.find_groups(scope, needed.groups, MAX_ROWS)
     for start in range(0, len(ids), BATCH_ROWS):
         yield ids[start : start + BATCH_ROWS]
 

@@ -41,6 +41,13 @@ class Term(NamedTuple):
     stem: str = ""  # If this is set, any term that starts with it matches too.
 
 
+class Requirements(NamedTuple):
+    """A text meets these if it has one term of each group, and all of the characters."""
+
+    groups: list[list[Term]]
+    characters: list[str]
+
+
 class Piece(NamedTuple):
     """A stretch of an excerpt, which is marked if it matches the query."""
 
@@ -139,8 +146,8 @@ def characters(query: str) -> list[Term]:
     return [Term(character, character) for character in dict.fromkeys(unspaced)][:MAX_QUERY_TERMS]
 
 
-def requirements(query: str) -> list[list[Term]]:
-    """Return groups of terms, such that a text with one term of each group has every word of the query.
+def requirements(query: str) -> Requirements:
+    """Return what a text must hold in order to have every word of the query.
 
     Nothing tells where the words of 上海餐厅 meet, and 上海的餐厅 lacks the pair 海餐. So a pair may be missing if one
     next to it is there, as long as no character is missing.
@@ -154,7 +161,7 @@ def requirements(query: str) -> list[list[Term]]:
             groups.append([_word_term(word, run.end() == len(query))])
     groups = groups[:MAX_QUERY_TERMS]
     certain = "".join(group[0].word for group in groups if len(group) == 1)
-    return groups + [[term] for term in characters(query) if term.word not in certain]
+    return Requirements(groups, [term.word for term in characters(query) if term.word not in certain])
 
 
 def excerpt(text: str, query: str, width: int = 200) -> list[Piece]:
