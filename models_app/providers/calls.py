@@ -204,7 +204,7 @@ async def _stream(
     try:
         async with (
             http.exchange(endpoint, encoded.url, encoded.headers, body) as response,
-            aclosing(coalescing.chunks(response, lambda: receipt.first_token_at)) as chunks,
+            aclosing(coalescing.chunks(response, receipt)) as chunks,
         ):
             receipt.accepted = True
             async for chunk in chunks:

@@ -42,6 +42,7 @@ class Receipt:
 
     started_at: float = field(default_factory=time.monotonic)
     first_token_at: float | None = None
+    last_byte_at: float | None = None  # This is set only if the end of the reply waited to be read.
     seconds: float = 0
     accepted: bool = False  # The provider began to answer, so it may charge.
     usage: Usage | None = None
@@ -53,7 +54,7 @@ class Receipt:
 
     def read_stream(self, decoder: Decoder) -> None:
         """Take what a streamed reply said about itself, even if it failed."""
-        self.seconds = time.monotonic() - self.started_at
+        self.seconds = (self.last_byte_at or time.monotonic()) - self.started_at
         self.details = decoder.details
         # The counts of a stream that broke off are partial, and some servers send only zeros.
         if (decoder.finish or (decoder.failure and not decoder.failure.transient)) and decoder.usage != Usage():

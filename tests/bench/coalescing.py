@@ -26,11 +26,12 @@ def provide(urls):
 
 async def measure(url):
     from models_app.providers import coalescing, http
+    from models_app.providers.receipts import Receipt
 
     async def read():
         async with (
             http.exchange(Endpoint("chat", url), url, {}, None) as response,
-            aclosing(coalescing.chunks(response, lambda: True)) as chunks,
+            aclosing(coalescing.chunks(response, Receipt(first_token_at=time.monotonic()))) as chunks,
         ):
             return len([chunk async for chunk in chunks])
 
