@@ -33,6 +33,7 @@ KEEP_CALLS = timedelta(days=30)
 KEEP_TOTALS = timedelta(days=5 * 366)
 WRITE_AFTER_SECONDS = 0.25
 WAIT_FOR_WRITE_SECONDS = 0.5
+MAX_BATCH = 1000  # After an outage, the backlog is written in pieces, so that no transaction holds its locks for long.
 MAX_PENDING = 50_000  # This many calls can wait in memory while the database is away.
 
 # This is sent with `calls`, once for each call, inside the transaction that writes them.
@@ -124,17 +125,18 @@ async def close() -> None:
 
 def flush() -> None:
     """Write the calls that this process has queued. If the database is away, locked or full, they stay queued."""
-    with _writing:
-        if not (batch := _pending[:]):
-            return
-        try:
-            write(batch)
-        except DataError:
-            log.exception("The database will never take these calls, so they are missing from the ledger")
-        except Error as error:
-            log.warning("The ledger cannot be written yet: %s", type(error).__name__)
-            return
-        del _pending[: len(batch)]
+    for _start in range(0, len(_pending), MAX_BATCH):
+        with _writing:
+            if not (batch := _pending[:MAX_BATCH]):
+                return
+            try:
+                write(batch)
+            except DataError:
+                log.exception("The database will never take these calls, so they are missing from the ledger")
+            except Error as error:
+                log.warning("The ledger cannot be written yet: %s", type(error).__name__)
+                return
+            del _pending[: len(batch)]
 
 
 @prepared

@@ -102,6 +102,16 @@ def test_a_write_that_fails_is_repeated_and_counts_once(user, monkeypatch, commi
     assert len(rows("pk")) == SiteUsage.objects.get().calls == 2
 
 
+def test_a_backlog_is_written_whole_in_short_transactions(user, monkeypatch):
+    write, sizes = ledger.write, []
+    monkeypatch.setattr(ledger, "MAX_BATCH", 2)
+    monkeypatch.setattr(ledger, "write", lambda calls: (sizes.append(len(calls)), write(calls)))
+    for _ in range(5):
+        ledger.record(a_call(user.pk))
+    assert len(rows("pk")) == SiteUsage.objects.get().calls == 5
+    assert max(sizes) == 2
+
+
 def test_totals_by_user_agree_with_the_calls_for_any_range(user):
     chance = random.Random(1)
     user_ids = [user.pk, User.objects.create_user("grace").pk, None]
