@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 from contextvars import Context
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -90,11 +90,13 @@ class Runtime:
 
         async with self.serve(model) as endpoint, aclosing(Client()) as client:
             headers = {"Authorization": f"Bearer {endpoint.key}"}
-            with closing(await client.send(urljoin(endpoint.base_url, "/props"), headers, None)) as response:
-                if response.status != 200:
-                    raise ModelError(Code.SERVER, "the model did not describe itself")
-                properties = json.loads(b"".join([chunk async for chunk in response.chunks()]))
-        return bool(properties["chat_template_caps"]["supports_tools"])
+            with suppress(ModelError, TimeoutError):
+                async with asyncio.timeout(60):
+                    with closing(await client.send(urljoin(endpoint.base_url, "/props"), headers, None)) as response:
+                        body = b"".join([chunk async for chunk in response.chunks()])
+                if response.status == 200:
+                    return bool(json.loads(body)["chat_template_caps"]["supports_tools"])
+            raise ModelError(Code.SERVER, "the model did not describe itself")
 
     async def close(self) -> None:
         """Cancel the downloads, stop the servers and wait for their processes to end."""

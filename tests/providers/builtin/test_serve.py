@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,6 +71,17 @@ async def test_reasoning_and_tool_calls_are_told_from_the_answer(runtime, tmp_pa
 @in_loop
 async def test_a_template_with_no_place_for_tools_is_known(runtime, model):
     assert not await runtime.takes_tools(model)
+
+
+@in_loop
+async def test_a_server_that_dies_before_it_describes_itself_fails_without_its_address(runtime, model, children):
+    endpoint = await endpoint_of(runtime, model)
+    children[0].kill()
+    await children[0].wait()
+    runtime.serve = lambda model: nullcontext(endpoint)
+    with pytest.raises(ModelError) as raised:
+        await runtime.takes_tools(model)
+    assert (raised.value.code, raised.value.cause) == (Code.SERVER, "the model did not describe itself")
 
 
 @in_loop
