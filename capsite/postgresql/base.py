@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 import psycopg
+from django.db import NotSupportedError
 from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
 from psycopg.errors import ConnectionTimeout
@@ -62,6 +63,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 cursor.connection.prepare_threshold = 0
             try:
                 yield cursor
+            except NotSupportedError:
+                self.close()  # A migration has changed a column's type, so the kept statement would fail for good.
+                raise
             finally:
                 # Otherwise psycopg would remember the last ordinary queries too, with all of their data.
                 cursor.connection.prepare_threshold = None

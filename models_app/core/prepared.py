@@ -1,8 +1,8 @@
 """Prepared statements: reads and writes that skip the ORM's query building, and that the database plans only once.
 
 Django takes about four times as long to build a small query as to run it and read its rows. That adds up for the few
-statements that every prompt makes, and only those are prepared. Reads use Django's SQL compiler, which is not a public
-API, so check it when you move to another Django series. Writes send no signals.
+statements that every prompt makes, and only those are prepared. This uses parts of Django that are not public, such
+as its SQL compiler, so check it when you move to another Django series. Writes send no signals.
 """
 
 from collections.abc import Callable, Sequence
@@ -118,7 +118,8 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
 
 def insert(row: models.Model) -> None:
-    """Store a new row, as `save` does, and give it its ID."""
+    """Store a new row, as `save` does, and give it its ID. Defaults that the database fills in are not read back."""
+    row._prepare_related_fields_for_save("insert")  # type: ignore[attr-defined]
     connection = connections[DEFAULT_DB_ALIAS]
     model = type(row)
     columns, values = [], []
@@ -144,6 +145,8 @@ def update(model: type[models.Model], where: dict[str, Any], **changes: Any) -> 
     connection = connections[DEFAULT_DB_ALIAS]
     assignments, conditions, values = [], [], []
     for name, value in changes.items():
+        if hasattr(value, "resolve_expression"):
+            raise TypeError(f"{name} needs a plain value. For an expression, use a queryset's update.")
         field: Any = model._meta.get_field(name)
         assignments.append(f'"{field.column}" = %s')
         values.append(field.get_db_prep_save(value, connection))

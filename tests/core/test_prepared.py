@@ -1,9 +1,10 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import NotSupportedError, close_old_connections, connection
 from django.db.models import F
 from django.db.models.sql.compiler import SQLCompiler
 from django.utils import timezone
@@ -113,6 +114,21 @@ def test_insert_stores_what_save_does(user, chats):
         assert rows.get(pk=inserted.pk) == rows.get(pk=saved.pk) | {"id": inserted.pk}
 
 
+def test_insert_refers_to_a_row_that_was_stored_after_it_was_named(chats):
+    prompt = Message(conversation=chats[0], role="user")
+    answer = Message(conversation=chats[0], role="assistant", parent=prompt)
+    with pytest.raises(ValueError, match="unsaved related object 'parent'"):
+        insert(answer)
+    insert(prompt)
+    insert(answer)
+    assert Message.objects.get(pk=answer.pk).parent == prompt
+
+
+def test_update_refuses_an_expression(chats):
+    with pytest.raises(TypeError, match="title needs a plain value"):
+        update(Conversation, {"id": chats[0].pk}, title=F("origin"))
+
+
 def test_update_changes_only_the_rows_that_match(chats):
     first = {"id": chats[0].pk, "leaf_id": None}
     assert update(Conversation, first, leaf_id=7, title="' OR 1=1 --", last_route={"model": "alpha"}) == 1
@@ -139,3 +155,24 @@ def test_postgresql_keeps_prepared_statements_and_no_others(chats):
     assert kept.count('AS "origin"') == 1
     assert 'AS "planning_since"' not in kept
     assert "a private title" not in repr(vars(connection.connection._prepared))
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite prepares a statement again by itself")
+@pytest.mark.django_db(transaction=True)
+def test_a_connection_recovers_after_a_column_has_changed_its_type(chats):
+    def set_length(length):
+        with closing(connection.copy()) as migrating, migrating.cursor() as cursor:
+            cursor.execute(f"ALTER TABLE models_app_conversation ALTER title TYPE varchar({length})")
+
+    length = Conversation._meta.get_field("title").max_length
+    title = prepared(lambda pk: Conversation.objects.filter(pk=pk).values_list("title"))
+    title(chats[0].pk)
+    set_length(length + 1)
+    try:
+        with pytest.raises(NotSupportedError):
+            title(chats[0].pk)
+        close_old_connections()
+        assert title(chats[0].pk) == [("a",)]
+    finally:
+        set_length(length)
+        connection.close()
