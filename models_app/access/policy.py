@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from models_app.core import background, patterns
+from models_app.core.prepared import prepared
 from models_app.models import GroupAccess, SiteSettings, User
 from models_app.site_settings import cache
 from models_app.site_settings.current import site_settings
@@ -46,10 +49,25 @@ async def load_policy(user_id: int) -> Policy:
     return policy or await background.in_thread(lambda: policy_of(user_id), background.READS)
 
 
+@prepared
+def _stored_settings() -> QuerySet[SiteSettings]:
+    return SiteSettings.objects.order_by("pk")[:1]
+
+
+@prepared
+def _user(user_id: int) -> QuerySet[User]:
+    return User.objects.only("is_superuser", "monthly_budget").filter(pk=user_id)
+
+
+@prepared
+def _groups(user_id: int) -> QuerySet[GroupAccess]:
+    return GroupAccess.objects.filter(group__user=user_id)
+
+
 def _read(user_id: int) -> Policy:
-    site = SiteSettings.objects.first() or SiteSettings()
-    user = User.objects.only("is_superuser", "monthly_budget").filter(pk=user_id).first() or User()
-    groups = list(GroupAccess.objects.filter(group__user=user_id))
+    [site] = _stored_settings() or [SiteSettings()]
+    [user] = _user(user_id) or [User()]
+    groups = _groups(user_id)
 
     lists = [group.allowed_models for group in groups if patterns.entries(group.allowed_models)]
     if not lists and patterns.entries(site.allowed_models):
