@@ -96,7 +96,7 @@ def _costliest(totals: dict[Any, Tally]) -> list[Any]:
 def spend() -> dict[str, Any]:
     """Return the template context for this month's cost: in all, and of the costliest models and users."""
     month = Period(this_month(), today(), None)
-    by_model = {model: usage for (model,), usage in month.by("model").items()}
+    by_model = month.by("model")
     by_user = {user_id: usage for user_id, usage in month.by_user().items() if user_id}
     users = User.objects.in_bulk(_costliest(by_user))
     total = sum(by_model.values(), Tally())

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import F, QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from models_app.core.refusal import Refusal
@@ -33,10 +33,18 @@ class Period:
     def days(self) -> list[date]:
         return [self.start + timedelta(days) for days in range((self.end - self.start).days + 1)]
 
-    def by(self, *columns: str) -> dict[tuple[Any, ...], Tally]:
-        """Return the totals grouped and sorted by these columns, which may be "day" and "model"."""
+    def _stored(self) -> QuerySet[Any]:
+        """Select the period's totals for each day and model."""
         rows = DailyUsage.objects.filter(user=self.user) if self.user else SiteUsage.objects.all()
-        return _sums(rows.filter(day__range=(self.start, self.end)), *columns)
+        return rows.filter(day__range=(self.start, self.end))
+
+    def by(self, column: str) -> dict[Any, Tally]:
+        """Return the totals grouped and sorted by "day" or by "model"."""
+        return _sums(self._stored(), column)
+
+    def tokens(self) -> list[tuple[date, str, int]]:
+        """Return each day and model with its number of tokens."""
+        return list(self._stored().values_list("day", "model", F("input") + F("output")))
 
     def rows(self) -> Iterator[tuple[date, str | None, str, Tally]]:
         """Yield each day, username and model in order, with its total.
@@ -63,14 +71,14 @@ class Period:
         other_days = [day for day in days if day.replace(day=1) not in months]
         totals: dict[int | None, Tally] = defaultdict(Tally)
         for rows in (MonthlyUsage.objects.filter(month__in=months), DailyUsage.objects.filter(day__in=other_days)):
-            for (user_id,), used in _sums(rows, "user").items():
+            for user_id, used in _sums(rows, "user").items():
                 totals[user_id] += used
         return totals
 
 
-def _sums(rows: QuerySet[Any], *columns: str) -> dict[tuple[Any, ...], Tally]:
-    sums = rows.values_list(*columns).annotate(*[Sum(name) for name in COUNTS]).order_by(*columns)
-    return {row[: len(columns)]: Tally(*row[len(columns) :]) for row in sums}
+def _sums(rows: QuerySet[Any], column: str) -> dict[Any, Tally]:
+    sums = rows.values_list(column).annotate(*[Sum(name) for name in COUNTS]).order_by(column)
+    return {value: Tally(*counts) for value, *counts in sums}
 
 
 def period(user: User, start: date | None, end: date | None, everyone: bool) -> Period:

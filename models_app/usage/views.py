@@ -116,19 +116,14 @@ def page(request: SignedInRequest) -> HttpResponse:
         period = _period(request)
     except Refusal as refusal:
         return _ask_for_other_days(request, refusal)
-    totals = period.by("day", "model")
-    by_day: dict[date, Tally] = defaultdict(Tally)
-    by_model: dict[str, Tally] = defaultdict(Tally)
-    for (day, model), usage in totals.items():
-        by_day[day] += usage
-        by_model[model] += usage
-    models = _ranked_rows(by_model)
+    by_day = period.by("day")
+    models = _ranked_rows(period.by("model"))
     colours = {row["name"]: row["colour"] for row in models}
     stacks: dict[date, Counter[int]] = defaultdict(Counter)
-    for (day, model), usage in totals.items():
-        stacks[day][colours[model]] += usage.tokens
+    for day, model, tokens in period.tokens():
+        stacks[day][colours.get(model, COLOURS)] += tokens  # A model's first call may have been written just now.
     total = sum(by_day.values(), Tally())
-    peak = max((usage.tokens for usage in by_day.values()), default=0)
+    peak = max((stack.total() for stack in stacks.values()), default=0)
     context = {
         "period": period,
         "asked": {"start": period.start.isoformat(), "end": period.end.isoformat(), "who": request.GET.get("who")},

@@ -139,4 +139,6 @@ def test_the_migration_sums_stored_daily_usage(user):
     import_module("models_app.migrations.0006_ledger").sum_daily_usage(apps, None)
     months = MonthlyUsage.objects.order_by("month").values_list("user", "month", "calls", "cost")
     assert list(months) == [(user.pk, date(2026, 2, 1), 4, 1), (user.pk, date(2026, 3, 1), 8, 2)]
-    assert Period(days[0], days[-1], None).by("day", "model") == Period(days[0], days[-1], user).by("day", "model")
+    site, own = Period(days[0], days[-1], None), Period(days[0], days[-1], user)
+    assert (site.by("day"), site.by("model")) == (own.by("day"), own.by("model"))
+    assert sorted(site.tokens()) == sorted(own.tokens())
