@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from models_app.core import background, patterns
 from models_app.core.prepared import prepared
-from models_app.models import GroupAccess, SiteSettings, User
+from models_app.models import GroupAccess, User
 from models_app.site_settings import cache
-from models_app.site_settings.current import site_settings
+from models_app.site_settings.current import read_site_settings, site_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +50,6 @@ async def load_policy(user_id: int) -> Policy:
 
 
 @prepared
-def _stored_settings() -> QuerySet[SiteSettings]:
-    return SiteSettings.objects.order_by("pk")[:1]
-
-
-@prepared
 def _user(user_id: int) -> QuerySet[User]:
     return User.objects.only("is_superuser", "monthly_budget").filter(pk=user_id)
 
@@ -65,7 +60,7 @@ def _groups(user_id: int) -> QuerySet[GroupAccess]:
 
 
 def _read(user_id: int) -> Policy:
-    [site] = _stored_settings() or [SiteSettings()]
+    site = read_site_settings()
     [user] = _user(user_id) or [User()]
     groups = _groups(user_id)
 

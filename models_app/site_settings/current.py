@@ -6,13 +6,26 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import SynchronousOnlyOperation
 from django.db import Error
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from models_app.core.prepared import prepared
 from models_app.models import SiteSettings
 
 from . import cache
 
 _last_read = SiteSettings()
+
+
+@prepared
+def _first_row() -> QuerySet[SiteSettings]:
+    return SiteSettings.objects.order_by("pk")[:1]
+
+
+def read_site_settings() -> SiteSettings:
+    """Read the site's settings from the database, or return the defaults if none are saved."""
+    [settings] = _first_row() or [SiteSettings()]
+    return settings
 
 
 def site_settings() -> SiteSettings:
@@ -24,7 +37,7 @@ def site_settings() -> SiteSettings:
     cached = cache.values()
     if SiteSettings not in cached:
         with suppress(SynchronousOnlyOperation, Error):
-            _last_read = cached[SiteSettings] = SiteSettings.objects.first() or SiteSettings()
+            _last_read = cached[SiteSettings] = read_site_settings()
     settings: SiteSettings = cached.get(SiteSettings, _last_read)
     return settings
 
