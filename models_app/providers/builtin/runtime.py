@@ -4,12 +4,12 @@ import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, closing, suppress
+from contextlib import aclosing, asynccontextmanager, closing
 from contextvars import Context
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urljoin
 
 from models_app.wire.errors import Code, ModelError
@@ -86,17 +86,12 @@ class Runtime:
 
     async def takes_tools(self, model: BuiltinModel) -> bool:
         """Load a GGUF and return whether its chat template supports tools."""
-        from models_app.providers.transport import Client
-
-        async with self.serve(model) as endpoint, aclosing(Client()) as client:
-            headers = {"Authorization": f"Bearer {endpoint.key}"}
-            with suppress(ModelError, TimeoutError):
-                async with asyncio.timeout(60):
-                    with closing(await client.send(urljoin(endpoint.base_url, "/props"), headers, None)) as response:
-                        body = b"".join([chunk async for chunk in response.chunks()])
-                if response.status == 200:
-                    return bool(json.loads(body)["chat_template_caps"]["supports_tools"])
-            raise ModelError(Code.SERVER, "the model did not describe itself")
+        async with self.serve(model) as endpoint:
+            try:
+                properties = await _fetch_properties(endpoint)
+            except (ModelError, TimeoutError) as error:
+                raise ModelError(Code.SERVER, "the model did not describe itself") from error
+        return bool(properties["chat_template_caps"]["supports_tools"])
 
     async def close(self) -> None:
         """Cancel the downloads, stop the servers and wait for their processes to end."""
@@ -146,3 +141,15 @@ class Runtime:
             return files if all(Path(file).is_file() for file in files) else []
         except (OSError, ValueError):
             return []
+
+
+async def _fetch_properties(endpoint: Endpoint) -> Any:
+    """Return what llama.cpp says about its model. `providers.http` needs Django, which this package does without."""
+    from models_app.providers.transport import Client
+
+    headers = {"Authorization": f"Bearer {endpoint.key}"}
+    async with asyncio.timeout(60), aclosing(Client()) as client:
+        with closing(await client.send(urljoin(endpoint.base_url, "/props"), headers, None)) as response:
+            if response.status != 200:
+                raise ModelError(Code.SERVER)
+            return json.loads(b"".join([chunk async for chunk in response.chunks()]))
