@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from models_app.models.searchable import Searchable
 
@@ -104,9 +104,8 @@ def _rows_with_every_word(scope: Scope, searched: QuerySet[Any], query: str) -> 
         ids = []
     needed = requirements(query)
     # To find a character, the index would merge all pairs that start with it. Reading the rows found is quicker.
-    for character in needed.characters:
-        searched = searched.filter(terms__contains=character)
-        scope = scope._replace(among=searched)
+    if has_characters := [Q(terms__contains=character) for character in needed.characters]:
+        scope = scope._replace(among=searched.filter(*has_characters))
     ids += keyword_index.find_groups(scope, needed.groups, MAX_ROWS)
     for start in range(0, len(ids), BATCH_ROWS):
         yield ids[start : start + BATCH_ROWS]

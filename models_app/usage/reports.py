@@ -33,18 +33,18 @@ class Period:
     def days(self) -> list[date]:
         return [self.start + timedelta(days) for days in range((self.end - self.start).days + 1)]
 
-    def _stored(self) -> QuerySet[Any]:
+    def _daily_totals(self) -> QuerySet[Any]:
         """Select the period's totals for each day and model."""
         rows = DailyUsage.objects.filter(user=self.user) if self.user else SiteUsage.objects.all()
         return rows.filter(day__range=(self.start, self.end))
 
     def by(self, column: str) -> dict[Any, Tally]:
         """Return the totals grouped and sorted by "day" or by "model"."""
-        return _sums(self._stored(), column)
+        return _sums(self._daily_totals(), column)
 
     def tokens(self) -> list[tuple[date, str, int]]:
         """Return each day and model with its number of tokens."""
-        return list(self._stored().values_list("day", "model", F("input") + F("output")))
+        return list(self._daily_totals().values_list("day", "model", F("input") + F("output")))
 
     def rows(self) -> Iterator[tuple[date, str | None, str, Tally]]:
         """Yield each day, username and model in order, with its total.

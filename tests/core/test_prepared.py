@@ -114,7 +114,7 @@ def test_insert_stores_what_save_does(user, chats):
         assert rows.get(pk=inserted.pk) == rows.get(pk=saved.pk) | {"id": inserted.pk}
 
 
-def test_insert_refers_to_a_row_that_was_stored_after_it_was_named(chats):
+def test_insert_fills_in_a_foreign_key_once_its_row_is_stored(chats):
     prompt = Message(conversation=chats[0], role="user")
     answer = Message(conversation=chats[0], role="assistant", parent=prompt)
     with pytest.raises(ValueError, match="unsaved related object 'parent'"):
